@@ -1,0 +1,1 @@
+"""Reduces a result file to tables, figures and a report."""

@@ -1,0 +1,9 @@
+import numpy as np
+
+from hpcsimmap.data.arrays import Floats
+
+class Stream:
+    key: tuple[int | str, ...]
+    def __init__(self, *key: int | str) -> None: ...
+    def uniforms(self, count: int) -> Floats: ...
+    def generator(self) -> np.random.Generator: ...

@@ -1,0 +1,1 @@
+"""The built-in study files and the SLURM scripts."""
