@@ -1,0 +1,1 @@
+"""Figures of trees, maps and rates, and the style that every figure shares."""
