@@ -1,0 +1,172 @@
+"""What a study stores, and how to read it back as plain numbers.
+
+Condition c has the tables `truth_table(c)` and, for its method m, `method_table(c, m)`. Each has one row
+for every finished replicate, in the same order. A replicate on which a method failed keeps its row,
+with `failed` set and zeros elsewhere, and has its reason in the table `FAILURES`.
+
+    truth    replicate     int64
+             changes       uint32 (kind)               kinds are `pairs(states)`
+             time          shares (state)              of the tree's length
+             site_state    int16 (site)                -1 where this replicate has no such site
+             tie_breaker   float64                     uniform, for randomised ranks
+             parsimony     int32                       of the observed tips
+             tip_counts    int32 (state)               the observed tips that have one state
+    method   failed        bool
+             changes       uint32 (map, kind)
+             time          shares (map, state)
+             site          shares (site, state)        the probability of each state
+             rates         float32 (draw, rate)        named by `Method.rates`; NaN if a plug-in gave none
+             true_rates    float32 (rate)
+             prior         float32 (2)                 gamma shape and rate; NaN without a prior
+             r_hat, ess    float32                     NaN without a sampler
+             converged     bool
+    failures replicate, condition, method, reason
+
+The sites are the root, then internal nodes, then hidden tips: see `Condition.sites`.
+Shares are whole numbers of 1/`WHOLE` (uint16). The last state is left out: it has the remainder.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpcsimmap.data.arrays import Floats, Ints
+
+KIND = "study"
+FAILURES = "failures"
+
+#: A multiple of the usual numbers of maps and bins, so that 15 maps of 100 are exactly 0.15.
+WHOLE = 60_000
+
+Columns = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Method:
+    """`inference` is "true", "ml", "bayes" or "plug-in". A method with no maps gives exact marginals.
+
+    `rates` names the last axis of its rates: "rate" (overall), "rate:a->b", ..., "log_likelihood".
+    Their true values are the same functions of the true Q. `draws` is `maps`, or 1 for a point estimate.
+    """
+
+    name: str
+    inference: Literal["true", "ml", "bayes", "plug-in"]
+    model: str
+    maps: int
+    draws: int
+    rates: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Observed:
+    """The statistics of the real data that `check` sets against those of its replicates."""
+
+    parsimony: int
+    tip_counts: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One cell of the grid. `values` holds its value of each of the grid's keys, such as "tree.tips".
+
+    `rates_from_prior` says that the true rates are drawn from a prior, as rank calibration of rates needs.
+    """
+
+    values: Mapping[str, Any]
+    states: Sequence[str]
+    node_sites: int
+    tip_sites: int
+    methods: Sequence[Method]
+    rates_from_prior: bool = False
+    observed: Observed | None = None
+
+    @property
+    def label(self) -> str:
+        return ", ".join(f"{key}={value}" for key, value in self.values.items())
+
+    @property
+    def variables(self) -> list[str]:
+        """The names of the last axis of `history_variables`."""
+        kinds = [f"changes:{source}->{target}" for source, target in pairs(self.states)]
+        return [*kinds, "changes", *(f"time:{state}" for state in self.states)]
+
+    @property
+    def sites(self) -> dict[str, slice]:
+        """Where each target lies on the site axis. The root is one of the nodes."""
+        return {
+            "root": slice(0, 1),
+            "nodes": slice(0, self.node_sites),
+            "tips": slice(self.node_sites, self.node_sites + self.tip_sites),
+        }
+
+
+@dataclass(frozen=True)
+class Description:
+    """Stored once, as JSON. `settings` is the study file as it was parsed.
+
+    For a result of `check`, `checked` names the result of `map`, and each trait is a condition.
+    """
+
+    name: str
+    seed: int
+    conditions: Sequence[Condition]
+    settings: Mapping[str, Any]
+    checked: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Description:
+        conditions = [
+            Condition(
+                **{
+                    **condition,
+                    "methods": [Method(**method) for method in condition["methods"]],
+                    "observed": condition["observed"] and Observed(**condition["observed"]),
+                }
+            )
+            for condition in stored["conditions"]
+        ]
+        return cls(**{**stored, "conditions": conditions})
+
+
+def truth_table(condition: int) -> str:
+    return f"condition_{condition}.truth"
+
+
+def method_table(condition: int, method: int) -> str:
+    return f"condition_{condition}.method_{method}"
+
+
+def pairs(states: Sequence[str]) -> list[tuple[str, str]]:
+    """The kinds of change: the cells of Q off its diagonal, row by row."""
+    return [(source, target) for source in states for target in states if source != target]
+
+
+def pack_shares(weights: Floats) -> Ints:
+    """Weights (..., state) as stored. Rounding the running sums keeps the total, and keeps zeros zero."""
+    running = np.moveaxis(weights, -1, 0).astype(np.float64, order="C")
+    for state in range(1, len(running)):
+        running[state] += running[state - 1]
+    scale = WHOLE / np.where(running[-1] > 0, running[-1], 1)
+    edges = np.rint(running[:-1] * scale).astype(np.uint16)
+    return np.ascontiguousarray(np.moveaxis(np.diff(edges, axis=0, prepend=np.uint16(0)), 0, -1))
+
+
+def unpack_shares(stored: Ints) -> Ints:
+    """Shares of all the states, in 1/`WHOLE`. Bin them as `shares * bins // WHOLE`, which is exact."""
+    shares = stored.astype(np.int64)
+    return np.concatenate([shares, WHOLE - shares.sum(axis=-1, keepdims=True)], axis=-1)
+
+
+def history_variables(rows: Columns) -> Floats:
+    """(replicate, variable) from rows of truth, or (replicate, map, variable) from rows of a method."""
+    changes = rows["changes"]
+    total = changes.sum(axis=-1, keepdims=True)
+    return np.concatenate([changes, total, unpack_shares(rows["time"]) / WHOLE], axis=-1)
