@@ -1,0 +1,202 @@
+"""What the cells of a trait's column mean: a state, a choice of states, or nothing."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpcsimmap.data.arrays import Floats
+from hpcsimmap.data.names import plain
+from hpcsimmap.data.trait import MAX_STATES
+from hpcsimmap.errors import InputError, listing
+
+#: Compared without regard to case.
+MISSING = frozenset(["", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "unknown"])
+
+_NUMBER = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
+_WHOLE_DECIMAL = re.compile(r"(-?\d+)[.,]0+")
+_BRACKETED = re.compile(r"\{(.*)\}|\(([^()]*)\)")
+_SPREADSHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!)")
+_IF_STATES = "if these are its states, list them with --states"
+
+
+@dataclass(frozen=True)
+class Coding:
+    """What the user says of a column: its states in order, and more spellings of a missing value."""
+
+    states: Sequence[str] | None = None
+    missing: Collection[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Meanings:
+    """A row of `likelihood` for each distinct cell, and a note that counts them."""
+
+    states: tuple[str, ...]
+    likelihood: Floats
+    note: str
+
+
+def cell_text(value: object) -> str:
+    """A value from a spreadsheet or from Python, as a CSV file would hold it."""
+    if isinstance(value, list | tuple | set | frozenset):
+        return "{" + ",".join(sorted(map(cell_text, value))) + ",}"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value).strip()
+
+
+def number(cell: str) -> float:
+    """The value of a cell with a decimal point or comma; NaN if it is not a number."""
+    return float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else math.nan
+
+
+def sorted_states(states: Collection[str]) -> list[str]:
+    """By name; by value if all are numbers, so that 2 comes before 10."""
+    names = sorted(states)
+    return sorted(names, key=number) if all(map(_NUMBER.fullmatch, names)) else names
+
+
+def blank_likelihood(states: Sequence[str]) -> float:
+    """What a missing tip has in every column. With one state it is 0, to tell it from a known tip."""
+    return float(len(states) > 1)
+
+
+def interpret(counts: Counter[str], coding: Coding, name: str, place: Callable[[str], str]) -> Meanings:
+    """Reads the distinct cells of the column `name`. `place(cell)` says where a cell first stands."""
+    declared = coding.states or ()
+    blank = _missing_spellings(counts, coding, place)
+    filled = [cell for cell in counts if cell not in blank]
+    if not filled:
+        raise InputError(f"{place(next(iter(counts)))}: every value is missing; choose another column")
+    if not declared:
+        _refuse_measurements({cell: counts[cell] for cell in filled}, place)
+    alone = {*declared, *(_state(cell, declared) for cell in filled)}
+    choices = {cell: _choices(cell, alone, declared) for cell in filled}
+    first_cell = {state: cell for cell in reversed(filled) for state in choices[cell]}
+    _check_states(first_cell, declared, place)
+    states = tuple(declared or sorted_states(first_cell))
+    column = {state: j for j, state in enumerate(states)}
+    likelihood = np.zeros((len(counts), len(states)))
+    for row, cell in enumerate(counts):
+        if cell in choices:
+            likelihood[row, [column[state] for state in choices[cell]]] = 1
+        else:
+            likelihood[row] = blank_likelihood(states)
+    return Meanings(states, likelihood, _tally(name, states, counts, choices))
+
+
+def _missing_spellings(counts: Counter[str], coding: Coding, place: Callable[[str], str]) -> set[str]:
+    blank = {cell for cell in counts if cell.lower() in MISSING} - set(coding.states or ())
+    if "+" in counts:
+        blank.discard("-")
+    others = [cell for cell in counts if cell not in blank and "&" not in cell]
+    for spelling in sorted(blank & {"NA", "Na", "na"} - set(coding.missing) if not coding.states else ()):
+        alike = [c for c in others if len(c) == 2 and c.isalpha() and c.isupper() == spelling.isupper()]
+        if 2 * len(alike) > len(others):
+            raise InputError(
+                f"{place(spelling)}: among the codes {listing(sorted(alike))}, {spelling} may be a state (North "
+                f"America, say) or a missing value. Say which: --missing {spelling}, or "
+                f"--states {','.join(sorted([*others[:MAX_STATES], spelling]))}"
+            )
+    return blank | (counts.keys() & set(coding.missing))
+
+
+def _refuse_measurements(counts: dict[str, int], place: Callable[[str], str]) -> None:
+    """Numbers are states if they are few, or small whole codes, and mostly recur."""
+    cells, filled = list(counts), sum(counts.values())
+    sample = cells[: 2 * MAX_STATES]
+    values = [value for value in map(number, sample) if not math.isnan(value)]
+    distinct = len(cells)
+    if len(values) >= 0.8 * len(sample):
+        if any(value % 1 for value in values):
+            continuous = distinct > min(5, filled / 3)
+        else:
+            sparse = max(values) - min(values) >= 2 * distinct
+            continuous = distinct > (min(20, max(3, filled / 2)) if sparse else max(10, 0.7 * filled))
+        if continuous:
+            raise InputError(
+                f"{place(next((c for c in sample if number(c) % 1 > 0), cells[0]))}: the column looks continuous "
+                f"({listing(cells, 4)}); map a discrete trait or bin this one; {_IF_STATES}"
+            )
+    if distinct > max(10, 0.9 * filled):
+        raise InputError(
+            f"{place(cells[0])}: nearly every row has a value of its own ({listing(cells, 4)}), as names "
+            f"do; {_IF_STATES}"
+        )
+
+
+def _state(text: str, declared: Sequence[str]) -> str:
+    """Programs that hold a column as floats write state 1 as 1.0."""
+    text = " ".join(text.split())
+    whole = _WHOLE_DECIMAL.fullmatch(text)
+    return whole[1] if whole and text not in declared else text
+
+
+def _choices(cell: str, alone: set[str], declared: Sequence[str]) -> list[str]:
+    """The states that a cell allows. `alone` holds what is known to stand as a whole cell."""
+
+    def split(separator: str, text: str) -> list[str]:
+        parts = (_state(part, declared).strip("\"'") for part in re.split(separator, text))
+        return list(dict.fromkeys(filter(None, parts)))
+
+    if cell in declared:
+        return [cell]
+    if bracketed := _BRACKETED.fullmatch(cell):
+        inner = (bracketed[1] or bracketed[2] or "").strip()
+        if inner in alone:
+            return [inner]
+        run_together = inner.isdigit() or (len(inner) <= MAX_STATES and not alone.isdisjoint(inner))
+        parts = split("[,&/|]" if re.search("[,&/|]", inner) else "" if run_together else " ", inner)
+        return parts or [cell]
+    # "Trinidad & Tobago" and "grass/shrub" are names, unless their parts are states too.
+    parts = split("&", cell)
+    if len(parts) > 1 and (" & " not in cell or not alone.isdisjoint(parts)):
+        return parts
+    parts = split("[/|,;]| or ", cell)
+    if len(parts) > 1 and alone.issuperset(parts) and math.isnan(number(cell)):
+        return parts
+    return [_state(cell, declared)]
+
+
+def _check_states(first_cell: dict[str, str], declared: Sequence[str], place: Callable[[str], str]) -> None:
+    spellings: dict[str, str] = {}
+    for state, cell in first_cell.items():
+        if declared and state not in declared:
+            raise InputError(
+                f"{place(cell)}: {state!r} is not among the states {listing(declared)}; correct it, or add "
+                "it to --states or --missing"
+            )
+        if not declared and _SPREADSHEET_ERROR.fullmatch(state):
+            raise InputError(f"{place(cell)}: {state} is a spreadsheet's error; correct it or empty the cell")
+        # Case alone may tell apart alleles and genotypes: A and a, AA and Aa.
+        other = spellings.setdefault(plain(state).casefold(), state)
+        if not declared and other != state and len(state) > 2:
+            raise InputError(
+                f"{place(first_cell[other])}: {other!r} and {state!r} look like one state; spell them alike, "
+                "or list both with --states"
+            )
+        if len(spellings) > MAX_STATES:
+            raise InputError(f"{place(cell)}: the column has more than {MAX_STATES} states; merge some")
+
+
+def _tally(name: str, states: Sequence[str], counts: Counter[str], choices: dict[str, list[str]]) -> str:
+    known, ambiguous, missing = dict.fromkeys(states, 0), [], []
+    for cell, count in sorted(counts.items()):
+        if cell not in choices:
+            missing.append(f"{repr(cell) if cell else 'empty'} ({count:,})")
+        elif len(choices[cell]) > 1:
+            ambiguous.append(f"{' or '.join(choices[cell])} ({count:,})")
+        else:
+            known[choices[cell][0]] += count
+    parts = [f"Tips in each state of {name}: {', '.join(f'{s} ({n:,})' for s, n in known.items())}"]
+    if ambiguous:
+        parts.append(f"ambiguous: {listing(ambiguous)}")
+    if missing:
+        parts.append(f"read as missing: {', '.join(missing)}")
+    return "; ".join(parts) + "."
