@@ -22,15 +22,20 @@ _NUMBER = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WHOLE_DECIMAL = re.compile(r"(-?\d+)[.,]0+")
 _BRACKETED = re.compile(r"\{(.*)\}|\(([^()]*)\)")
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!)")
+_MANY_CELLS = 4 * MAX_STATES
 _IF_STATES = "if these are its states, list them with --states"
 
 
 @dataclass(frozen=True)
 class Coding:
-    """What the user says of a column: its states in order, and more spellings of a missing value."""
+    """What the user says of a column: its `states` in order, and more spellings of a `missing` value.
+
+    `listed` holds the states that the file names. They give the order, and all count if only one is seen.
+    """
 
     states: Sequence[str] | None = None
     missing: Collection[str] = ()
+    listed: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,17 +75,25 @@ def blank_likelihood(states: Sequence[str]) -> float:
 def interpret(counts: Counter[str], coding: Coding, name: str, place: Callable[[str], str]) -> Meanings:
     """Reads the distinct cells of the column `name`. `place(cell)` says where a cell first stands."""
     declared = coding.states or ()
+    named = [*declared, *coding.listed]
     blank = _missing_spellings(counts, coding, place)
     filled = [cell for cell in counts if cell not in blank]
     if not filled:
         raise InputError(f"{place(next(iter(counts)))}: every value is missing; choose another column")
-    if not declared:
-        _refuse_measurements({cell: counts[cell] for cell in filled}, place)
-    alone = {*declared, *(_state(cell, declared) for cell in filled)}
-    choices = {cell: _choices(cell, alone, declared) for cell in filled}
-    first_cell = {state: cell for cell in reversed(filled) for state in choices[cell]}
+    total = sum(map(counts.__getitem__, filled))
+    if not named and len(filled) > _MANY_CELLS:  # spares splitting each cell of a long column of numbers
+        _refuse_measurements(filled, total, place)
+    alone = {*named, *(_state(cell, named) for cell in filled)}
+    choices = {cell: _choices(cell, alone, named) for cell in filled}
+    first_cell: dict[str, str] = {}
+    for cell in filled:
+        for state in choices[cell]:
+            first_cell.setdefault(state, cell)
+    if not named:
+        _refuse_measurements(list(first_cell), total, lambda state: place(first_cell[state]))
     _check_states(first_cell, declared, place)
-    states = tuple(declared or sorted_states(first_cell))
+    listed = [state for state in coding.listed if state in first_cell or len(first_cell) == 1]
+    states = tuple(declared or dict.fromkeys([*listed, *sorted_states(first_cell)]))
     column = {state: j for j, state in enumerate(states)}
     likelihood = np.zeros((len(counts), len(states)))
     for row, cell in enumerate(counts):
@@ -100,33 +113,33 @@ def _missing_spellings(counts: Counter[str], coding: Coding, place: Callable[[st
         alike = [c for c in others if len(c) == 2 and c.isalpha() and c.isupper() == spelling.isupper()]
         if 2 * len(alike) > len(others):
             raise InputError(
-                f"{place(spelling)}: among the codes {listing(sorted(alike))}, {spelling} may be a state (North "
-                f"America, say) or a missing value. Say which: --missing {spelling}, or "
+                f"{place(spelling)}: among the codes {listing(sorted(alike))}, {spelling} may be a state "
+                f"(North America, say) or a missing value. Say which: --missing {spelling}, or "
                 f"--states {','.join(sorted([*others[:MAX_STATES], spelling]))}"
             )
     return blank | (counts.keys() & set(coding.missing))
 
 
-def _refuse_measurements(counts: dict[str, int], place: Callable[[str], str]) -> None:
-    """Numbers are states if they are few, or small whole codes, and mostly recur."""
-    cells, filled = list(counts), sum(counts.values())
-    sample = cells[: 2 * MAX_STATES]
+def _refuse_measurements(distinct: Sequence[str], rows: int, place: Callable[[str], str]) -> None:
+    """Numbers are states if they are few, or are whole codes close together, and mostly recur."""
+    sample = distinct[:_MANY_CELLS]
     values = [value for value in map(number, sample) if not math.isnan(value)]
-    distinct = len(cells)
     if len(values) >= 0.8 * len(sample):
         if any(value % 1 for value in values):
-            continuous = distinct > min(5, filled / 3)
+            most = min(5, rows / 3)
+        elif max(values) - min(values) >= 2 * len(distinct):
+            most = min(20, max(3, rows / 2))
         else:
-            sparse = max(values) - min(values) >= 2 * distinct
-            continuous = distinct > (min(20, max(3, filled / 2)) if sparse else max(10, 0.7 * filled))
-        if continuous:
+            most = max(10, 0.7 * rows)
+        if len(distinct) > most:
+            telling = next((cell for cell in sample if number(cell) % 1 > 0), sample[0])
             raise InputError(
-                f"{place(next((c for c in sample if number(c) % 1 > 0), cells[0]))}: the column looks continuous "
-                f"({listing(cells, 4)}); map a discrete trait or bin this one; {_IF_STATES}"
+                f"{place(telling)}: the column looks continuous ({listing(distinct, 4)}); map a discrete "
+                f"trait or bin this one; {_IF_STATES}"
             )
-    if distinct > max(10, 0.9 * filled):
+    if len(distinct) > max(10, 0.9 * rows):
         raise InputError(
-            f"{place(cells[0])}: nearly every row has a value of its own ({listing(cells, 4)}), as names "
+            f"{place(sample[0])}: nearly every row has a value of its own ({listing(distinct, 4)}), as names "
             f"do; {_IF_STATES}"
         )
 

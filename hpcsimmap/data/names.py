@@ -63,9 +63,10 @@ class TipIndex:
         matched = len(self.labels) - len(lost)
         if not matched or (not exact_names and matched < min(len(lost), len(spare))):
             raise InputError(
-                f"{len(lost):,} of {counted(len(self.labels), 'tip')} have no row in {source}. Closest names: "
-                f"{_shown(_closest(lost, spare)) or 'none'}. Make the names agree, or choose their column "
-                f"with --key{'; --exact-names takes those tips as unknown' if matched else ''}"
+                f"{len(lost):,} of {counted(len(self.labels), 'tip')} have no row in {source}. "
+                f"Closest names: {_shown(_closest(lost, spare)) or 'none'}. Make the names agree, or "
+                "choose their column with --key"
+                + ("; --exact-names takes those tips as unknown" if matched else "")
             )
         if not exact_names and (misspelt := _shown(_near_misses(lost, spare))):
             raise InputError(

@@ -22,8 +22,11 @@ def read_bytes(path: FilePath) -> bytes:
 
 
 def read_utf8(path: FilePath) -> bytes:
-    """A Unicode file as UTF-8 without a byte-order mark. Tree files are large, so they stay bytes."""
-    data = read_bytes(path)
+    return as_utf8(read_bytes(path), path)
+
+
+def as_utf8(data: bytes, path: FilePath) -> bytes:
+    """Unicode text as UTF-8 without a byte-order mark. Tree files are large, so they stay bytes."""
     encoding = json.detect_encoding(data)
     return data if encoding == "utf-8" else decoded(data, path, encoding).encode()
 

@@ -1,0 +1,36 @@
+"""Text cells under named columns: the form in which every kind of trait file is read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`place(row)` says where a row stands in the file.
+
+    `key` is the column of tip names, where the format fixes it. `states` holds the states that the file
+    itself lists for a column, in their order.
+    """
+
+    source: str
+    columns: Mapping[str, Sequence[str]]
+    place: Callable[[int], str]
+    key: str | None = None
+    states: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+def distinct_names(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
+    """The names, with a number after each that would repeat another."""
+    used, wanted, copies = set(taken), set(names), dict.fromkeys(names, 1)
+    distinct = []
+    for name in names:
+        candidate = name
+        while candidate in used or (candidate != name and candidate in wanted):
+            copies[name] += 1
+            candidate = f"{name}_{copies[name]}"
+        used.add(candidate)
+        distinct.append(candidate)
+    return distinct
