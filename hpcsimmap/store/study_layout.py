@@ -2,17 +2,19 @@
 
 Condition c has the tables `truth_table(c)` and, for its method m, `method_table(c, m)`. Each has one row
 for every finished replicate, in the same order. A replicate on which a method failed keeps its row,
-with `failed` set and zeros elsewhere, and has its reason in the table `FAILURES`.
+with `failed` set, and has its reason in the table `FAILURES`. Every table also has
+the column `task`, which is replicate * conditions + condition.
 
     truth    replicate     int64
-             changes       uint32 (kind)               kinds are `pairs(states)`
-             time          shares (state)              of the tree's length
+             true_changes  uint32 (kind)               kinds are `pairs(states)`
+             true_time     shares (state)              of the tree's length
              site_state    int16 (site)                -1 where this replicate has no such site
              tie_breaker   float64                     uniform, for randomised ranks
              parsimony     int32                       of the observed tips
              tip_counts    int32 (state)               the observed tips that have one state
     method   failed        bool
-             changes       uint32 (map, kind)
+             changes       uint16 (map, kind)          to be multiplied by `changes_step`
+             changes_step  uint32                      1, unless a count would pass 65,535
              time          shares (map, state)
              site          shares (site, state)        the probability of each state
              rates         float32 (draw, rate)        named by `Method.rates`; NaN if a plug-in gave none
@@ -42,6 +44,19 @@ FAILURES = "failures"
 
 #: A multiple of the usual numbers of maps and bins, so that 15 maps of 100 are exactly 0.15.
 WHOLE = 60_000
+
+DIMENSIONS = {
+    "true_changes": ["kind"],
+    "true_time": ["state_but_last"],
+    "site_state": ["node_or_tip"],
+    "tip_counts": ["state"],
+    "changes": ["map", "kind"],
+    "time": ["map", "state_but_last"],
+    "site": ["node_or_tip", "state_but_last"],
+    "rates": ["draw", "quantity"],
+    "true_rates": ["quantity"],
+    "prior": ["shape_and_rate"],
+}
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -91,7 +106,7 @@ class Condition:
 
     @property
     def variables(self) -> list[str]:
-        """The names of the last axis of `history_variables`."""
+        """The names of the last axis of `true_variables` and `drawn_variables`."""
         kinds = [f"changes:{source}->{target}" for source, target in pairs(self.states)]
         return [*kinds, "changes", *(f"time:{state}" for state in self.states)]
 
@@ -165,8 +180,25 @@ def unpack_shares(stored: Ints) -> Ints:
     return np.concatenate([shares, WHOLE - shares.sum(axis=-1, keepdims=True)], axis=-1)
 
 
-def history_variables(rows: Columns) -> Floats:
-    """(replicate, variable) from rows of truth, or (replicate, map, variable) from rows of a method."""
-    changes = rows["changes"]
-    total = changes.sum(axis=-1, keepdims=True)
-    return np.concatenate([changes, total, unpack_shares(rows["time"]) / WHOLE], axis=-1)
+def pack_changes(counts: Ints) -> dict[str, Ints]:
+    """The columns for counts (replicate, map, kind), which are exact while they fit in 16 bits."""
+    step = (counts.max(axis=(1, 2), initial=0) // 2**16 + 1).astype(np.uint32)
+    if step.max() > 1:
+        counts = counts // step[:, None, None]
+    return {"changes": counts.astype(np.uint16), "changes_step": step}
+
+
+def true_variables(truth: Columns) -> Floats:
+    """(replicate, variable), from rows of a truth table."""
+    return _variables(truth["true_changes"], truth["true_time"])
+
+
+def drawn_variables(rows: Columns) -> Floats:
+    """(replicate, map, variable), from rows of a method's table."""
+    return _variables(rows["changes"] * rows["changes_step"][:, None, None], rows["time"])
+
+
+def _variables(changes: Ints, time: Ints) -> Floats:
+    return np.concatenate(
+        [changes, changes.sum(axis=-1, keepdims=True), unpack_shares(time) / WHOLE], axis=-1
+    )
