@@ -92,7 +92,7 @@ def _closest(lost: Sequence[str], spare: Sequence[str]) -> Iterator[tuple[str, s
 
     for tip in lost[:3]:
         letters = set(tip)
-        likely = sorted(spare, key=lambda name: len(letters.symmetric_difference(name)))[:500]
+        likely = sorted(spare[:50_000], key=lambda name: len(letters.symmetric_difference(name)))[:500]
         for name in get_close_matches(tip, likely, n=1, cutoff=0):
             yield tip, name
 

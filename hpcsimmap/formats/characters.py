@@ -48,7 +48,8 @@ def character_table(file: TreeFile) -> Table:
     return Table(
         str(file.path),
         {_KEY: taxa} | columns,
-        lambda row: f"taxon {taxa[row]}",
+        "taxon",
+        taxa,
         _KEY,
         dict(zip(names, states, strict=True)),
         tuple(notes),
@@ -56,7 +57,8 @@ def character_table(file: TreeFile) -> Table:
 
 
 def _blocks(file: TreeFile) -> list[_Block]:
-    blocks, current, taxa = [], {}, {}
+    current: dict[str, Command] = {}
+    blocks, taxa = [], current
     for command in file.commands:
         if command.name == "begin":
             current = {}
@@ -167,9 +169,8 @@ def _unquoted(word: str) -> str:
 
 def _cell(entry: str | Sequence[str | None] | set[str | None] | None, label: dict[str, str]) -> str:
     """A gap, which commonnexus gives as U+FFFD, is missing; so is a choice that includes one."""
-    symbols = [entry] if entry is None or isinstance(entry, str) else list(entry)
-    if None in symbols or not symbols:
+    if isinstance(entry, str):
+        return "-" if entry == "\ufffd" else label.get(entry, entry)
+    if not entry or None in entry or "\ufffd" in entry:
         return "?"
-    if "\ufffd" in symbols:
-        return "-"
-    return "&".join(sorted(label.get(str(symbol), str(symbol)) for symbol in symbols))
+    return "&".join(sorted(_cell(symbol, label) for symbol in entry))

@@ -26,9 +26,10 @@ def read_utf8(path: FilePath) -> bytes:
 
 
 def as_utf8(data: bytes, path: FilePath) -> bytes:
-    """Unicode text as UTF-8 without a byte-order mark. Tree files are large, so they stay bytes."""
+    """Unicode text as UTF-8, with no byte-order mark or no-break spaces. Large tree files stay bytes."""
     encoding = json.detect_encoding(data)
-    return data if encoding == "utf-8" else decoded(data, path, encoding).encode()
+    utf8 = data if encoding == "utf-8" else decoded(data, path, encoding).encode()
+    return utf8.replace("\N{NO-BREAK SPACE}".encode(), b" ")
 
 
 def decoded(data: bytes, path: FilePath, encoding: str = "utf-8") -> str:

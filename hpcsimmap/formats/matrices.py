@@ -15,6 +15,9 @@ from hpcsimmap.errors import InputError, counted, listing
 from hpcsimmap.formats import spreadsheets
 from hpcsimmap.formats.files import FilePath, as_utf8, read_bytes
 
+#: Each row's number in the file, and its cells.
+Rows = list[tuple[int, list[str]]]
+
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
@@ -25,10 +28,8 @@ class Matrix:
 
     @property
     def Q(self) -> Floats:
-        """The rates, with the diagonal filled in if the file left it blank or zero."""
-        if self.values.diagonal().any():
-            return self.values
-        return self.values - np.diag(self.values.sum(axis=1))
+        """The rates, with the diagonal filled in where the file left it blank or zero."""
+        return self.values - np.diag(self.values.sum(axis=1) * (self.values.diagonal() == 0))
 
 
 def read_matrix(path: FilePath, states: Sequence[str]) -> Matrix:
@@ -47,7 +48,7 @@ def read_matrix(path: FilePath, states: Sequence[str]) -> Matrix:
     if labels is None:
         return Matrix(tuple(states), values)
     position = {plain(label): i for i, label in enumerate(labels)}
-    if not all(plain(state) in position for state in states):
+    if len(position) < len(labels) or not all(plain(state) in position for state in states):
         raise InputError(
             f"{path} is for the states {listing(labels)}, but the trait has {listing(states)}; "
             "use a matrix made for this trait"
@@ -55,9 +56,6 @@ def read_matrix(path: FilePath, states: Sequence[str]) -> Matrix:
     order = [position[plain(state)] for state in states]
     others = [i for i in range(len(labels)) if i not in order]
     return Matrix((*states, *(labels[i] for i in others)), values[np.ix_(order + others, order + others)])
-
-
-Rows = list[tuple[int, list[str]]]
 
 
 def _rows(path: FilePath) -> Rows:
@@ -79,27 +77,24 @@ def _rows(path: FilePath) -> Rows:
 
 
 def _split_labels(rows: Rows, state_count: int, path: FilePath) -> tuple[list[str] | None, Rows]:
-    """Names may stand above the matrix, beside it, or both, and may themselves be numbers."""
-    top, size = rows[0][1], len(rows) - 1
-    width = max(j + 1 for _, cells in rows[1:] for j, cell in enumerate(cells) if cell)
-    above = [cell for cell in top if cell][-size:]
-    beside = [cells[0] for _, cells in rows[1:]]
-    corner = top[0] if sum(map(bool, top)) > size else ""
-    if len(set(beside)) == size and sorted(above) == sorted(beside) and not _is_entry(corner or "corner"):
-        blank_diagonal = not any(cells[i : i + 1] > [""] for i, (_, cells) in enumerate(rows))
-        if not (blank_diagonal and all(map(_is_entry, above)) and len(rows) == state_count):
-            return above, [(rows[i + 1][0], rows[i + 1][1][1:]) for i in map(beside.index, above)]
-    named_above, named_beside = not all(map(_is_entry, top[1:])), not all(map(_is_entry, beside))
-    if named_above and named_beside:
+    """Names may stand above the matrix, beside it, or both. They may be numbers, so the shape decides."""
+    grid = [cells for _, cells in rows]
+    tails = [(line, cells[1:]) for line, cells in rows]
+    top, beside = [cell for cell in grid[0] if cell], [cells[0] for cells in grid[1:]]
+    if all(len(cells) > len(grid) for cells in grid) and any(cells[len(grid)] for cells in grid):
+        return [cells[0] for cells in grid], tails
+    if grid[0][0] and len(top) == len(grid) - 1 and not any(any(cells[len(top) :]) for cells in grid):
+        return top, rows[1:]
+    above = top[-len(beside) :]
+    if len(set(beside)) == len(beside) and sorted(above) == sorted(beside):
+        # A symmetric matrix also repeats its first row in its first column.
+        blank_diagonal = not any(any(cells[i : i + 1]) for i, cells in enumerate(grid))
+        bare = _is_entry(top[0]) if top != above else blank_diagonal and len(grid) == state_count
+        if not (bare and all(map(_is_entry, above))):
+            return above, [tails[beside.index(label) + 1] for label in above]
+    if not all(map(_is_entry, above)) and not all(map(_is_entry, beside)):
         raise InputError(f"{path} has rows {listing(beside)} but columns {listing(above)}; name them alike")
-    if named_beside:
-        return [cells[0] for _, cells in rows], [(line, cells[1:]) for line, cells in rows]
-    return (above, rows[1:]) if width == size and len(above) == size and _fits_above(rows) else (None, rows)
-
-
-def _fits_above(rows: Rows) -> bool:
-    """A first row of names makes one row more than there are columns."""
-    return len(rows[0][1]) < len(rows) or not all(map(_is_entry, rows[0][1]))
+    return None, rows
 
 
 def _is_entry(cell: str) -> bool:

@@ -6,21 +6,19 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
 from hpcsimmap.data.cells import cell_text
 from hpcsimmap.data.names import TipIndex
 from hpcsimmap.errors import InputError, listing
 from hpcsimmap.formats.files import FilePath, decoded
-from hpcsimmap.formats.table import Table, distinct_names
+from hpcsimmap.formats.table import ROW_NAMES, Table, distinct_names
 
 Grid = list[tuple[str, ...]]
 
 #: The first bytes of xlsx and ods, and of xls.
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-#: The name of a first column that has none, as R's row names do.
-ROW_NAMES = "row names"
 
 _SAMPLE_ROWS = 200
 _KEY_HEADING = re.compile(r".*(?:species|taxon|taxa|tips?|names?|labels?)|id|otu|sample", re.IGNORECASE)
@@ -60,13 +58,13 @@ def workbook_grids(data: bytes, path: FilePath, sheet: str | None) -> dict[str, 
     """The chosen sheet, or every sheet that has cells, by name."""
     from python_calamine import CalamineError, CalamineWorkbook
 
-    grids = {}
+    grids, has_merges = {}, b"opendocument" not in data[:100]  # calamine reads none from ods
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         if sheet is not None and sheet not in workbook.sheet_names:
             raise InputError(f"{path} has no sheet {sheet!r}; its sheets are {listing(workbook.sheet_names)}")
         for name in workbook.sheet_names if sheet is None else [sheet]:
-            found = workbook.get_sheet_by_name(name)
+            found = workbook.get_sheet_by_name(name, load_merged_cells=has_merges)
             rows = [list(map(cell_text, row)) for row in found.to_python(skip_empty_area=False)]
             # A cell merged downwards holds for each of its rows.
             for (top, left), (bottom, _) in found.merged_cell_ranges or ():
@@ -98,15 +96,13 @@ def _table(grid: Grid, source: str, tips: TipIndex | None) -> Table | None:
     numbers, rows = numbers[first:], rows[first:]
     if not rows or len(header) < 2:
         return None
-
-    def place(row: int) -> str:
-        return f"row {numbers[row]}"
-
-    cells = _columns(rows, len(header), source, place)
+    cells = _columns(rows, len(header), source, numbers)
     used = [j for j, column in enumerate(cells) if any(column) or header[j]]
     names = distinct_names([header[j] or (ROW_NAMES if j == used[0] else f"column {j + 1}") for j in used])
     notes = () if any(header) else (f"{source} seems to have no header, so its first row was read as data.",)
-    return Table(source, {name: cells[j] for name, j in zip(names, used, strict=True)}, place, notes=notes)
+    return Table(
+        source, {name: cells[j] for name, j in zip(names, used, strict=True)}, "row", numbers, notes=notes
+    )
 
 
 def _header(sample: Grid, tips: TipIndex | None) -> tuple[Sequence[str], int]:
@@ -165,12 +161,12 @@ def _names_tip(row: Sequence[str], below: Grid, tips: TipIndex | None) -> bool:
     return False
 
 
-def _columns(rows: Grid, width: int, source: str, place: Callable[[int], str]) -> list[list[str]]:
+def _columns(rows: Grid, width: int, source: str, numbers: Sequence[int]) -> list[list[str]]:
     if set(map(len, rows)) != {width}:
         for i, row in enumerate(rows):
             if "".join(row[width:]).strip() and not row[0].startswith("#"):
                 raise InputError(
-                    f"{source}, {place(i)}: {len(row)} cells under a header of {width}; name the extra "
+                    f"{source}, row {numbers[i]}: {len(row)} cells under a header of {width}; name the extra "
                     "column, or put double quotes round a cell that holds the separator"
                 )
         rows = [row + ("",) * (width - len(row)) for row in rows]

@@ -34,7 +34,7 @@ def tip_table(file: TreeFile, trees: Sequence[TreeText] | None = None) -> Table:
         )
     names = list(tips)
     columns = {name: ["&".join(sorted(found[tip])) for tip in names] for name, found in values.items()}
-    return Table(str(file.path), columns | {_KEY: names}, lambda row: f"tip {names[row]}", _KEY)
+    return Table(str(file.path), columns | {_KEY: names}, "tip", names, _KEY)
 
 
 def _fields(file: TreeFile, text: TreeText) -> Iterator[tuple[str, str, str]]:

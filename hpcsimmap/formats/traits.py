@@ -7,24 +7,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-import numpy as np
-
 from hpcsimmap.data.cells import Coding, sorted_states
 from hpcsimmap.data.matching import Rows, TableTrait
 from hpcsimmap.data.names import TipIndex, plain
 from hpcsimmap.data.trait import Trait
 from hpcsimmap.data.tree import Tree
-from hpcsimmap.errors import InputError, counted, listing
+from hpcsimmap.errors import InputError, listing
 from hpcsimmap.formats import spreadsheets
 from hpcsimmap.formats.characters import character_table, has_matrix
 from hpcsimmap.formats.files import FilePath, as_utf8, read_bytes
+from hpcsimmap.formats.key_column import column_named, key_column
 from hpcsimmap.formats.probabilities import probability_columns, probability_trait
-from hpcsimmap.formats.table import Table
+from hpcsimmap.formats.table import ROW_NAMES, Table
 from hpcsimmap.formats.tip_comments import tip_table
 from hpcsimmap.formats.tree_file import TreeFile, is_tree_file
 
-#: Gives a file's tables: one, or one for each sheet. Knowing the tips helps to find a header.
-Tables = Callable[[TipIndex | None], list[Table]]
+#: A file's tables, or a function that lays them out once the tips, which help to find a header, are known.
+Tables = list[Table] | Callable[[TipIndex | None], list[Table]]
 
 
 def read_traits(
@@ -45,7 +44,7 @@ def read_traits(
     """
     spellings = [missing] if isinstance(missing, str) else missing
     coding = Coding(states and [str(state) for state in states], [str(spelling) for spelling in spellings])
-    return TraitTable(_tables(path, sheet), tree and tree.tip_labels, key, coding, exact_names)
+    return TraitTable(_tables(path, sheet), tree.tip_labels if tree else None, key, coding, exact_names)
 
 
 def _tables(path: FilePath, sheet: str | None) -> Tables:
@@ -58,8 +57,7 @@ def _tables(path: FilePath, sheet: str | None) -> Tables:
     if not is_tree_file(data):
         return partial(spreadsheets.tables_of, {str(path): spreadsheets.text_grid(data, path)}, path)
     file = TreeFile(path, data)
-    table = character_table(file) if has_matrix(file) else tip_table(file)
-    return lambda _: [table]
+    return [character_table(file) if has_matrix(file) else tip_table(file)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,7 +111,8 @@ class TraitTable(Mapping[str, Trait]):
 
     @cached_property
     def _keyed(self) -> tuple[Table, str]:
-        return _keyed(self.tables(self._index), self._index, self.key)
+        tables = self.tables(self._index) if callable(self.tables) else self.tables
+        return key_column(tables, self._index, self.key)
 
     @cached_property
     def _rows(self) -> Rows:
@@ -127,7 +126,7 @@ class TraitTable(Mapping[str, Trait]):
     @cached_property
     def _columns(self) -> list[str]:
         table, key = self._keyed
-        return [name for name in table.columns if name not in (key, spreadsheets.ROW_NAMES)]
+        return [name for name in table.columns if name not in (key, ROW_NAMES)]
 
     @cached_property
     def _shares(self) -> list[str]:
@@ -152,7 +151,7 @@ class TraitTable(Mapping[str, Trait]):
             return name
         if f"character_{name}" in self._names:
             return f"character_{name}"
-        return _column(name, self._names, self._rows.source)
+        return column_named(name, self._names, self._rows.source)
 
     def _trait(self, name: str) -> Trait:
         table, _ = self._keyed
@@ -174,18 +173,6 @@ class TraitTable(Mapping[str, Trait]):
         return matched[after[before.index(name)] if renamed else name]
 
 
-class NoSuchColumn(InputError, KeyError):
-    __str__ = InputError.__str__
-
-
-def _column(name: str, names: Collection[str], source: str) -> str:
-    """The column of that name, give or take case and underscores."""
-    alike = [name] if name in names else [n for n in names if plain(n).casefold() == plain(name).casefold()]
-    if len(alike) != 1:
-        raise NoSuchColumn(f"{source} has no column {name!r}; choose from {listing(list(names), 20)}")
-    return alike[0]
-
-
 def _varying(trait: Trait) -> Trait:
     if len(trait.states) == 1:
         raise InputError(
@@ -193,44 +180,3 @@ def _varying(trait: Trait) -> Trait:
             f"{trait.states[0]}; to map it all the same, name the other states with --states"
         )
     return trait
-
-
-def _keyed(tables: list[Table], index: TipIndex | None, key: str | None) -> tuple[Table, str]:
-    """The table and column that name the most tips; without tips, the first table's most varied column."""
-    best: list[tuple[Table, str]] = []
-    most = -1
-    for table in tables if index else tables[:1]:
-        if table.key or key:
-            fixed = table.key or _column(str(key), table.columns, table.source)
-        for name in [fixed] if table.key or key else table.columns:
-            distinct = set(table.columns[name]) - {""}
-            if len(distinct) >= most:
-                found = index.find(list(distinct)) if index else np.arange(len(distinct))
-                count = np.count_nonzero(np.bincount(found[found >= 0]))
-                best = [(table, name)] if count > most else [*best, (table, name)] if count == most else best
-                most = max(most, int(count))
-    if most == 0:
-        return _keyed(tables, None, key) if index else best[0]
-    # R writes row numbers beside the names.
-    named = [(table, name) for table, name in best if not _counts_rows(table, name)] or best
-    if index:
-        _refuse_rivals(named, index)
-    return named[0]
-
-
-def _counts_rows(table: Table, name: str) -> bool:
-    return name == spreadsheets.ROW_NAMES and all(map(str.isdigit, table.columns[name]))
-
-
-def _refuse_rivals(keys: list[tuple[Table, str]], index: TipIndex) -> None:
-    table, name = keys[0]
-    for other_table, other in keys[1:]:
-        if other_table is not table:
-            raise InputError(
-                f"{table.source} and {other_table.source} both name the tips; choose one with --sheet"
-            )
-        if not np.array_equal(index.find(table.columns[name]), index.find(table.columns[other])):
-            raise InputError(
-                f"{table.source}: the columns {name!r} and {other!r} both name "
-                f"{counted(len(set(table.columns[name])), 'tip')}, in different orders; choose one with --key"
-            )

@@ -44,7 +44,7 @@ def test_the_note_counts_states_and_spellings():
 
 def test_na_among_two_letter_codes():
     cells = ["EU", "NA", "SA"]
-    with pytest.raises(InputError, match="row 1.*North America.*--missing NA, or --states EU,NA,SA"):
+    with pytest.raises(InputError, match=r"row 1.*North America.*--missing NA, or --states EU,NA,SA"):
         read(cells)
     assert read(cells, missing=["NA"]).likelihood[1].tolist() == [1, 1]
     assert read(cells, states=cells).likelihood[1].tolist() == [0, 1, 0]

@@ -81,7 +81,7 @@ def test_different_names_are_reported_and_the_tip_is_unknown(tip, row):
 
 
 def test_mostly_unmatched_names_show_the_closest():
-    with pytest.raises(InputError, match="2 of 3 tips.*tip 'Pan_paniscus_01' and row 'Pan_paniscus'"):
+    with pytest.raises(InputError, match=r"2 of 3 tips.*tip 'Pan_paniscus_01' and row 'Pan_paniscus'"):
         match(star("a", "Pan_paniscus_01", "Mus_musculus_02"), {"a": 0, "Mus_musculus": 1, "Pan_paniscus": 1})
 
 

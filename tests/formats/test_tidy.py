@@ -13,7 +13,7 @@ def test_blocks_read_back_exactly(tmp_path):
     parts = (slice(0, 0), slice(0, 55_000), slice(55_000, None))
     blocks = ({"x": values[rows], "n": codes[rows], "name": Coded(codes[rows], names)} for rows in parts)
     write_csv(tmp_path / "t.csv", blocks)
-    back = pd.read_csv(tmp_path / "t.csv", float_precision="round_trip")
+    back = pd.read_csv(tmp_path / "t.csv", converters={"x": lambda cell: float(cell or "nan")})
     np.testing.assert_array_equal(back["x"], values)
     assert back["n"].tolist() == codes.tolist() and back["name"].tolist() == [names[code] for code in codes]
 

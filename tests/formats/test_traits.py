@@ -104,12 +104,12 @@ def test_tips_named_by_numbers_are_not_matched_to_row_numbers(saved):
     tree = star("1", "2", "3")
     assert cells(read_traits(saved(",tip,x\n1,3,c\n2,1,a\n3,2,b\n"), tree)["x"]) == ["a", "b", "c"]
     path = saved("row,tip,x\n1,3,c\n2,1,a\n3,2,b\n")
-    with pytest.raises(InputError, match="'row' and 'tip'.*--key"):
+    with pytest.raises(InputError, match=r"'row' and 'tip'.*--key"):
         read_traits(path, tree)
     assert cells(read_traits(path, tree, key="tip")["x"]) == ["a", "b", "c"]
 
 
-MIXED = "species;mass;diet;class\nAra_macao;1,05;fruit;bird\nBubo_bubo;2,7;meat;bird\nCorvus_corax;1,2;meat;bird\n"
+MIXED = "species;mass;diet;class\nAra_macao;1,05;fruit;bird\nBubo_bubo;2,7;meat;bird\nCorvus_corax;1;;\n"
 
 
 def test_a_bad_column_does_not_stop_the_others(saved):
@@ -125,7 +125,7 @@ def test_a_bad_column_does_not_stop_the_others(saved):
 
 def test_a_constant_trait_with_declared_states(saved):
     (trait,), _ = read_traits(saved(MIXED), TREE, states=["reptile", "bird"]).select(["class"])
-    assert trait.likelihood.tolist() == [[0, 1], [0, 1], [0, 1], [1, 1]]
+    assert trait.likelihood.tolist() == [[0, 1], [0, 1], [1, 1], [1, 1]]
 
 
 def test_traits_can_be_sent_to_other_processes(saved):
@@ -156,7 +156,7 @@ def test_faults_are_named(saved, text, message):
 
 
 def test_text_that_is_not_unicode(saved):
-    with pytest.raises(InputError, match="line 3.*UTF-8"):
+    with pytest.raises(InputError, match=r"line 3.*UTF-8"):
         read_traits(saved(CLEAN.replace("fruit", "açaí"), "cp1252"))
 
 
@@ -214,7 +214,7 @@ def test_probabilities(saved, text):
 
 
 def test_probabilities_that_do_not_sum_to_one(saved):
-    with pytest.raises(InputError, match="row 4.*sum to 1"):
+    with pytest.raises(InputError, match=r"row 4.*sum to 1"):
         read_traits(saved(SHARES.replace("1,1", "0.3,0.3")), TREE).select()
 
 

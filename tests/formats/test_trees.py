@@ -36,8 +36,9 @@ def newick_texts(draw):
     numbers = iter(range(10_000))
 
     def node(children):
+        # The space is for DendroPy, which misses a quote that directly follows a comment.
         name = (
-            f"'{draw(quoted_names)}{next(numbers)}'"
+            f" '{draw(quoted_names)}{next(numbers)}'"
             if draw(st.booleans())
             else f"{draw(bare_names)}n{next(numbers)}"
         )
@@ -83,12 +84,14 @@ def test_any_text_gives_a_tree_or_a_message(saved, opening, text):
     [
         "\ufeff" + PLAIN,
         PLAIN[:-1],
+        "(([note]'a':1,\u00a0b:2):3,c:4);",
         "[&R] ((a:1,\r\nb:2):3,\r\nc:4):0.5;\r\n\r\n[the end]",
         "((a:{x,1},b:{y,0.5:x,1.5}):{x,3},c:{x,4});",
         "((a:[&map={x}]1,b:[&map={y,0.5,x}]2):[&map={x}]3,c:[&map={x}]4);",
         "Iteration\tPosterior\tpsi\n0\t-12.5\t((a[&index=1]:1,b:2):3,c:4);\n",
         "#NEXUS\nbegin trees; tree one=" + PLAIN,
-        "#nexus\n[it's]BEGIN TREES;\nTRANSLATE 1 c, 2 'b',\n3 a,;\nTREE * t [&x[1]=2] = [&U]((3:1,2:2):3,1:4);END;",
+        "#nexus\n[it's]BEGIN TREES;\nTRANSLATE 1 c, 2 'b',\n3 a,;\n"
+        "TREE * t [&x[1]=2] = [&U]((3:1,2:2):3,1:4);END;",
         "#NEXUS\nbegin taxa; taxlabels a b c; end; begin trees; utree 'a (b)' = ((1:1,b:2):3,3:4); end;",
         "#NEXUS\nbegin notes; text text='tree x = (p,q);'; end; begin trees; tree t = " + PLAIN + "end;",
     ],
