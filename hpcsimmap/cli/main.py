@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from importlib import import_module
+from io import StringIO
 
 from hpcsimmap import __version__
 from hpcsimmap.errors import InputError
+from hpcsimmap.scheduler.faults import JobError, explain
+from hpcsimmap.scheduler.launcher import Launch, one_thread_each
 
 COMMANDS = {
     "map": "draw histories of a trait on your tree",
@@ -38,11 +44,36 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    command = argv[0] if argv else None
+    parser = build_parser(command)
+    if Launch.detect().rank == 0:
+        return parser.parse_args(argv, argparse.Namespace(argv=argv))
+    # Rank 0 reports a usage error, and must not be killed first because another rank failed.
+    with redirect_stdout(StringIO()), redirect_stderr(StringIO()), suppress(SystemExit):
+        return parser.parse_args(argv, argparse.Namespace(argv=argv))
+    raise SystemExit(0)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
-    arguments = build_parser(argv[0] if argv else None).parse_args(argv)
+    one_thread_each()
     try:
-        return arguments.main(arguments) or 0
-    except InputError as error:
-        print(f"hpcsimmap: error: {error}", file=sys.stderr)
-        return 2
+        arguments = _parse(sys.argv[1:] if argv is None else argv)
+        status = arguments.main(arguments) or 0
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        _discard_output()
+        return 128 + signal.SIGPIPE
+    except (InputError, JobError, OSError, MemoryError, KeyboardInterrupt) as error:
+        message, status = explain(error)
+        print(message, file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _discard_output()
+    return status
+
+
+def _discard_output() -> None:
+    """Keep the interpreter from failing again as it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -19,6 +19,10 @@ class Job(Protocol):
     @property
     def task_count(self) -> int: ...
 
+    @property
+    def grain(self) -> int:
+        """Tasks come in runs of this many that belong together, as by sharing a costly set-up."""
+
     def identity(self) -> Mapping[str, Any]:
         """All that decides what a task gives, as JSON values; large inputs as digests.
 

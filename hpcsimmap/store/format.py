@@ -43,6 +43,9 @@ class Shard:
         return f"{self.number}/{self.count}"
 
 
+WHOLE = Shard()
+
+
 @dataclass(frozen=True)
 class Description:
     """Which job a file belongs to. `identity` is canonical JSON."""
@@ -81,7 +84,12 @@ def _differences(ours: Any, theirs: Any, name: str) -> Iterator[str]:
 
 def parts_folder(path: Path) -> Path:
     """Where the unmerged work on a result is kept."""
-    return path.with_name(f"{path.name}.parts")
+    return Path(f"{path.resolve() if path.is_symlink() else path}.parts")
+
+
+def result_path(path: Path) -> Path:
+    """The result that a name stands for: a shell completes an unfinished one to its parts folder."""
+    return path.with_suffix("") if path.suffix == ".parts" and path.is_dir() else path
 
 
 def job_file(path: Path) -> Path:

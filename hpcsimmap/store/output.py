@@ -67,9 +67,10 @@ class Output:
         self.wanted = head.shard.tasks(head.description.task_count)
         finished, started = (self._earlier_head(file, head, force) for file in (path, job_file(path)))
         earlier = started or finished
-        self._head = replace(head, provenance=[*(earlier.provenance if earlier else ()), *head.provenance])
+        runs = [run for run in earlier.provenance if run not in head.provenance] if earlier else []
+        self._head = replace(head, provenance=[*runs, *head.provenance])
 
-        pieces = self._pieces()
+        pieces = find_pieces(self.path, self._fingerprint)
         held = spans.joined(span for piece in pieces for span in piece.tasks)
         done = Pieces(pieces, self.wanted).tasks
         if held != done and not force:
@@ -113,16 +114,13 @@ class Output:
             f"{listing(head.description.differences(theirs))}; {REMEDY}"
         )
 
-    def _pieces(self) -> list[Piece]:
-        return [piece for piece in find_pieces(self.path) if piece.fingerprint == self._fingerprint]
-
     def _write(self, path: Path, pieces: Pieces, checkpoint: Callable[[], None] = lambda: None) -> None:
         write_merged(path, parts_folder(self.path), self._fingerprint, pieces, self._head, checkpoint)
 
     def merge(self, checkpoint: Callable[[], None] = lambda: None, others: Sequence[Piece] = ()) -> None:
         """Join the parts, and any other pieces, into the result, and only then delete the parts."""
         if not self.current:
-            pieces = Pieces([*self._pieces(), *others], self.wanted)
+            pieces = Pieces([*find_pieces(self.path, self._fingerprint), *others], self.wanted)
             if lost := spans.size(spans.missing(self.wanted, pieces.tasks)):
                 raise InputError(
                     f"{lost:,} finished tasks are missing from {parts_folder(self.path)}; check that every "
@@ -132,7 +130,8 @@ class Output:
         for file in (*part_files(self.path), job_file(self.path)):
             file.unlink(missing_ok=True)
 
-    def abandon_if_empty(self) -> None:
-        """Leave nothing behind of a job that ended before it finished any task."""
+    def abandon(self) -> int:
+        """End early, leaving nothing new behind if no task was finished. Returns how many tasks are saved."""
         if not part_files(self.path):
             job_file(self.path).unlink(missing_ok=True)
+        return spans.size(Pieces(find_pieces(self.path, self._fingerprint), self.wanted).tasks)

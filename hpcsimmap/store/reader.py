@@ -21,6 +21,7 @@ from hpcsimmap.store.format import (
     job_file,
     open_file,
     part_files,
+    result_path,
 )
 from hpcsimmap.store.pieces import Piece, Pieces, Schema, concatenated
 
@@ -35,7 +36,7 @@ class Result:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+        self.path = result_path(Path(path))
         try:
             self._file = open_file(job_file(self.path))
         except (FileNotFoundError, NotADirectoryError, UnreadableError):
@@ -122,9 +123,7 @@ class Result:
         return self.tasks if tasks is None else spans.joined(spans.overlap(tasks, s) for s in self.tasks)
 
     def _find_pieces(self) -> Pieces:
-        found = find_pieces(self.path)
-        ours = (piece for piece in found if piece.fingerprint == self.description.fingerprint)
-        return Pieces(ours, range(self.task_count))
+        return Pieces(find_pieces(self.path, self.description.fingerprint), range(self.task_count))
 
     def _following(self, action: Callable[..., T], *arguments: Any) -> T:
         """Act on the pieces, finding them again if the running job has merged some meanwhile."""
@@ -151,8 +150,8 @@ class Result:
         return f"Result({self.path}, {self.kind}, {self.done_count:,} of {self.task_count:,} tasks)"
 
 
-def find_pieces(path: Path) -> list[Piece]:
-    """The sound files that hold tasks of a result."""
+def find_pieces(path: Path, fingerprint: str) -> list[Piece]:
+    """The sound files that hold this job's tasks, at and beside `path`."""
     pieces: dict[Path, Piece | None] = {}
     # A part vanishes only once a larger file holds its tasks, so look until nothing new turns up.
     for _ in range(ATTEMPTS):
@@ -166,7 +165,7 @@ def find_pieces(path: Path) -> list[Piece]:
             break
     if path.is_file():
         pieces[path] = _sound_piece(path)
-    return [piece for piece in pieces.values() if piece]
+    return [piece for piece in pieces.values() if piece and piece.fingerprint == fingerprint]
 
 
 def _sound_piece(path: Path) -> Piece | None:
