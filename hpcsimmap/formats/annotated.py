@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,16 +9,17 @@ import numpy as np
 from hpcsimmap.data.arrays import Floats, Ints
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.formats.files import FilePath, writing
-from hpcsimmap.formats.table import distinct_names
+from hpcsimmap.formats.renaming import renaming_notes, safe_names
 from hpcsimmap.formats.trees import quoted
 from hpcsimmap.kernels.newick_text import Newick
 
 #: One number or one text for each node.
 Annotation = Floats | Ints | Sequence[str]
 
-# The readers of these comments split them at such characters, quoted or not.
-_UNSAFE_IN_KEY = re.compile(r"[^\w.%+-]")
-_UNSAFE_IN_VALUE = re.compile(r"""[\x00-\x1f,:;=&()\[\]{}'"\\]""")
+# ape and treeio split a file at such characters, quoted or not.
+_UNSAFE_IN_TIP = r"[;\[\]]"
+_UNSAFE_IN_KEY = r"[^\w.%+-]"
+_UNSAFE_IN_VALUE = r"""[,:;=()\[\]{}'"\\]"""
 
 
 def state_annotations(name: str, states: Sequence[str], probabilities: Floats) -> dict[str, Annotation]:
@@ -31,9 +31,12 @@ def state_annotations(name: str, states: Sequence[str], probabilities: Floats) -
     }
 
 
-def write_nexus(path: FilePath, tree: Tree, annotations: Mapping[str, Annotation]) -> None:
-    """Punctuation in a key or a text becomes an underscore. A NaN is left out."""
-    keys = distinct_names([_UNSAFE_IN_KEY.sub("_", key) for key in annotations])
+def write_nexus(path: FilePath, tree: Tree, annotations: Mapping[str, Annotation]) -> list[str]:
+    """Punctuation in a key or a text becomes an underscore, and a NaN is left out.
+
+    Returns notes on the names of tips that it had to change.
+    """
+    keys = safe_names(list(annotations), _UNSAFE_IN_KEY).values()
     fields = [_fields(key, values) for key, values in zip(keys, annotations.values(), strict=True)]
     labels = [
         f"[&{text}]" if (text := ",".join(filter(None, node))) else "" for node in zip(*fields, strict=True)
@@ -41,7 +44,8 @@ def write_nexus(path: FilePath, tree: Tree, annotations: Mapping[str, Annotation
     labels = labels or [""] * tree.node_count
     for number, tip in enumerate(tree.tips.tolist(), 1):
         labels[tip] = f"{number}{labels[tip]}"
-    names = list(map(quoted, tree.tip_labels))
+    tips = safe_names(tree.tip_labels, _UNSAFE_IN_TIP)
+    names = [quoted(tips[tip]) for tip in tree.tip_labels]
     with writing(path) as file:
         file.write(f"#NEXUS\nBEGIN TAXA;\n\tDIMENSIONS NTAX={len(names)};\n\tTAXLABELS\n")
         file.writelines(f"\t\t{name}\n" for name in names)
@@ -49,16 +53,15 @@ def write_nexus(path: FilePath, tree: Tree, annotations: Mapping[str, Annotation
         file.write(",\n".join(f"\t\t{number} {name}" for number, name in enumerate(names, 1)))
         print("\n\t;\n\tTREE summary = [&R]", Newick(tree.parent, tree.length, labels).text(), file=file)
         file.write("END;\n")
+    return renaming_notes(path, "ggtree", [tips])
 
 
 def _fields(key: str, values: Annotation) -> list[str]:
     """Shares of maps take few values, so each distinct value is formatted once."""
     if isinstance(values, np.ndarray):
         distinct, codes = np.unique(values, return_inverse=True)
-        # FigTree takes a column that starts with "1" for whole numbers; repr keeps the ".0".
         texts = [f"{key}={value!r}" if value == value else "" for value in distinct.tolist()]
         return list(map(texts.__getitem__, codes.tolist()))
-    names = list(dict.fromkeys(values))
-    safe = distinct_names([_UNSAFE_IN_VALUE.sub("_", name) for name in names])
-    field = {name: f'{key}="{text}"' for name, text in zip(names, safe, strict=True)}
+    safe = safe_names(list(dict.fromkeys(values)), _UNSAFE_IN_VALUE)
+    field = {name: f'{key}="{text}"' for name, text in safe.items()}
     return list(map(field.__getitem__, values))

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from hpcsimmap.errors import InputError, counted
-from hpcsimmap.formats.table import Table, distinct_names
+from hpcsimmap.formats.renaming import distinct_names
+from hpcsimmap.formats.table import Table
 from hpcsimmap.formats.tree_file import Command, TreeFile
 from hpcsimmap.formats.trees import quoted
 

@@ -15,16 +15,16 @@ from hpcsimmap.data.cells import sorted_states
 from hpcsimmap.data.maps import Maps
 from hpcsimmap.data.trait import MAX_STATES
 from hpcsimmap.data.tree import Tree
-from hpcsimmap.errors import InputError, listing
+from hpcsimmap.errors import InputError
 from hpcsimmap.formats.files import FilePath, read_utf8, writing
-from hpcsimmap.formats.table import distinct_names
+from hpcsimmap.formats.renaming import renaming_notes, safe_names
 from hpcsimmap.formats.tree_file import TreeFile, TreeText
 from hpcsimmap.formats.trees import quoted
 from hpcsimmap.kernels.newick_text import Newick
 
-# phytools never unquotes, and gives up its table of tips if "translate" stands on a second line.
-_UNSAFE_IN_STATE = re.compile(r"""[\x00-\x1f,:;=\[\]{}'"]|^ | $|^$|(?<=transl)(?=ate)""", re.IGNORECASE)
-_UNSAFE_IN_TIP = re.compile(r"""[\s\x00-\x1f,;\[\]'"]|^$|(?<=transl)(?=ate)""", re.IGNORECASE)
+# phytools never unquotes.
+_UNSAFE_IN_STATE = r"""[,:;=\[\]{}'"]|^ | $"""
+_UNSAFE_IN_TIP = r"""[\s,;\[\]'"]"""
 # Our own files say what the safe names stand for, and list the states that no map visits.
 _TRUE_NAMES = re.compile(rb"\[hpcsimmap (states|tips) ([^\]]*)\]")
 # phytools rounds each segment to 8 decimals. As a share of the tree's height:
@@ -38,8 +38,8 @@ def write_simmap(path: FilePath, maps: Maps | Iterable[Maps]) -> list[str]:
     """
     blocks = iter([maps] if isinstance(maps, Maps) else maps)
     first = next(blocks)
-    states = _safe_names(first.states, _UNSAFE_IN_STATE)
-    tips = _safe_names(first.tree.tip_labels, _UNSAFE_IN_TIP)
+    states = safe_names(first.states, _UNSAFE_IN_STATE)
+    tips = safe_names(first.tree.tip_labels, _UNSAFE_IN_TIP)
     numbers = {tip: str(number) for number, tip in enumerate(tips, 1)}
     renamed_tips = {tip: safe for tip, safe in tips.items() if tip != safe}
     with writing(path) as file:
@@ -57,18 +57,7 @@ def write_simmap(path: FilePath, maps: Maps | Iterable[Maps]) -> list[str]:
                 text = newick.painted(names, history.root, history.branch, history.position, history.target)
                 print(f"\tTREE map_{count} = [&R]", text, file=file)
         file.write("END;\n")
-    changed = [
-        f"{name!r} as {safe}"
-        for name, safe in (*states.items(), *renamed_tips.items())
-        if safe not in (name, name.replace(" ", "_"))
-    ]
-    return [f"For phytools, {path} spells {listing(changed)}."] if changed else []
-
-
-def _safe_names(names: Sequence[str], unsafe: re.Pattern[str]) -> dict[str, str]:
-    faulty = list(filter(unsafe.search, names))
-    safe = distinct_names([unsafe.sub("_", name) for name in faulty], taken=names)
-    return dict(zip(names, names, strict=True)) | dict(zip(faulty, safe, strict=True))
+    return renaming_notes(path, "phytools", [states, renamed_tips])
 
 
 def _true_names(kind: str, safe: dict[str, str]) -> str:

@@ -13,7 +13,8 @@ from hpcsimmap.data.cells import cell_text
 from hpcsimmap.data.names import TipIndex
 from hpcsimmap.errors import InputError, listing
 from hpcsimmap.formats.files import FilePath, decoded
-from hpcsimmap.formats.table import ROW_NAMES, Table, distinct_names
+from hpcsimmap.formats.renaming import distinct_names
+from hpcsimmap.formats.table import ROW_NAMES, Table
 
 Grid = list[tuple[str, ...]]
 

@@ -27,17 +27,3 @@ class Table:
 
     def place(self, row: int) -> str:
         return f"{self.row_noun} {self.row_ids[row]}"
-
-
-def distinct_names(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
-    """The names, with a number after each that would repeat another."""
-    used, wanted, copies = set(taken), set(names), dict.fromkeys(names, 1)
-    distinct = []
-    for name in names:
-        candidate = name
-        while candidate in used or (candidate != name and candidate in wanted):
-            copies[name] += 1
-            candidate = f"{name}_{copies[name]}"
-        used.add(candidate)
-        distinct.append(candidate)
-    return distinct

@@ -22,3 +22,10 @@ def test_dendropy_reads_the_tree_and_its_annotations(tmp_path):
     assert [float(value["my_trait.prob.dry"]) for value in values] == (1 - wet).tolist()
     assert [value.get("changes") for value in values] == [None, "1.0", "2.0", "3.0", "4.0"]
     assert read_tree(path).labels == tree.labels
+
+
+def test_tip_names_that_ape_cannot_read_are_changed_and_reported(tmp_path):
+    tree = Tree([-1, 0, 0], [0, 1, 1], ["", "end;", "Translated [2]"])
+    (note,) = write_nexus(tmp_path / "tree.nex", tree, {})
+    assert read_tree(tmp_path / "tree.nex").tip_labels == ("end_", "Transl_ated _2_")
+    assert "'end;' as end_" in note
