@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
-from matplotlib.colors import to_hex, to_rgba_array
+from matplotlib.colors import is_color_like, to_hex, to_rgba_array
 
 from hpcsimmap.data.arrays import Floats
+from hpcsimmap.errors import InputError, counted, listing
 
 #: Okabe and Ito's palette, with the colours that differ most in hue first.
 OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#000000", "#56b4e9", "#d55e00", "#f0e442")
@@ -28,6 +30,23 @@ TO_OKLAB = np.array([[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.02
 def colours(count: int) -> list[str]:
     """The first `count` colours of one fixed sequence, as "#rrggbb"."""
     return list(OKABE_ITO[:count] if count <= len(OKABE_ITO) else _extended(count))
+
+
+def state_colours(states: Sequence[str], chosen: Sequence[str] | Mapping[str, str] | None) -> list[str]:
+    """The user's colours, in order or by name. States that a mapping leaves out get ours."""
+    if chosen is None:
+        return colours(len(states))
+    if isinstance(chosen, Mapping):
+        if strangers := [name for name in chosen if name not in states]:
+            raise InputError(f"there are colours for {listing(strangers)}; the states are {listing(states)}")
+        chosen = [chosen.get(*pair) for pair in zip(states, colours(len(states)), strict=True)]
+    if len(chosen) != len(states):
+        raise InputError(f"{counted(len(chosen), 'colour')} given; give one for each of {listing(states)}")
+    if wrong := [repr(colour) for colour in chosen if not is_color_like(colour)]:
+        raise InputError(
+            f"not a colour: {listing(wrong)}; use a name such as teal, or a code such as #0072b2"
+        )
+    return list(chosen)
 
 
 def appearance(rgb: Floats) -> Floats:

@@ -20,7 +20,6 @@ from matplotlib.figure import Figure
 from hpcsimmap.analysis.pictures.palette import colours
 from hpcsimmap.errors import InputError
 
-
 INK, GREY = "#222222", "#8c8c8c"
 #: Inches across two columns of a journal.
 PAGE_WIDTH = 7.0

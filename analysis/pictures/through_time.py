@@ -1,0 +1,124 @@
+"""Lineages in each state, and changes into each state, through time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TypedDict, Unpack
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from hpcsimmap.analysis.pictures.canvas import Canvas
+from hpcsimmap.analysis.pictures.palette import state_colours
+from hpcsimmap.analysis.pictures.style import INK, PAGE_WIDTH, log_axis, style
+from hpcsimmap.analysis.pictures.time_scale import TimeScale
+from hpcsimmap.analysis.pictures.timeline import Changes, Lineages
+from hpcsimmap.data.maps import Maps
+
+#: With more states than this, their bands would hide one another.
+MOST_BANDS = 6
+#: The bottom of the logarithmic axis: a state that is in half of the maps, on one lineage.
+FEWEST_LINEAGES = 0.5
+
+
+class TimeOptions(TypedDict, total=False):
+    """The keywords of both pictures, which mean what they do for a tree."""
+
+    ax: Axes | None
+    colours: Sequence[str] | Mapping[str, str] | None
+    legend: bool
+    title: str
+
+
+def plot_lineages(maps: Maps, **options: Unpack[TimeOptions]) -> Figure:
+    """The mean number of lineages in each state, with 95% intervals, on a logarithmic axis."""
+    lineages = Lineages(maps.tree, maps.states)
+    lineages.add(maps)
+    return draw_lineages(lineages, **options)
+
+
+def plot_changes_through_time(
+    maps: Maps, *, per_length: bool = False, **options: Unpack[TimeOptions]
+) -> Figure:
+    """The mean number of changes in each of 20 periods, by the state entered, with the total's 95% interval.
+
+    `per_length` divides by the branch length in each period, which shows the tempo rather than the tree's growth.
+    """
+    changes = Changes(maps.tree, maps.states, per_length)
+    changes.add(maps)
+    return draw_changes(changes, **options)
+
+
+@style()
+def draw_lineages(lineages: Lineages, **options: Unpack[TimeOptions]) -> Figure:
+    canvas, colours = _time_canvas(lineages.scale, lineages.states, "Lineages", "", **options)
+    ax, time, mean = canvas.ax, lineages.scale.reading(lineages.moments), lineages.spread.mean
+    ax.set_yscale("log")
+    floor, top = FEWEST_LINEAGES / 100, max(mean.max(), 2)
+    if len(colours) <= MOST_BANDS:
+        low, high = np.maximum(lineages.spread.interval, floor)
+        top = max(top, high.max())
+        for state, colour in enumerate(colours):
+            ax.fill_between(time, low[:, state], high[:, state], color=colour, alpha=0.2, linewidth=0)
+    for curve, colour in zip(np.maximum(mean, floor).T, colours, strict=True):
+        ax.plot(time, curve, color=colour)
+    steps = [1, 2, 5] if top < 300 and canvas.room[1] > 110 else [1]
+    ticks = np.outer(10 ** np.arange(8), steps).ravel()
+    ax.set_yticks(ticks[ticks <= 1.1 * top])
+    ax.yaxis.set_minor_locator(NullLocator())
+    log_axis(ax.yaxis)
+    _set_range(canvas, FEWEST_LINEAGES, 1.1 * top)
+    return canvas.figure
+
+
+@style()
+def draw_changes(changes: Changes, **options: Unpack[TimeOptions]) -> Figure:
+    label = "Changes per unit of branch length" if changes.per_length else "Changes in each period"
+    canvas, colours = _time_canvas(changes.scale, changes.states, label, "to ", **options)
+    ax, edges = canvas.ax, changes.scale.reading(changes.edges)
+    heights = np.cumsum(changes.entered / changes.spread.count, axis=1)
+    lows = np.column_stack([np.zeros(len(heights)), heights[:, :-1]])
+    for low, high, colour in zip(lows.T, heights.T, colours, strict=True):
+        ax.stairs(high, edges, baseline=low, fill=True, color=colour, linewidth=0)
+    ax.vlines(edges[1:-1], 0, np.maximum(heights[1:, -1], heights[:-1, -1]), color="white", linewidth=1.2)
+    low, high = changes.spread.interval
+    ax.vlines((edges[1:] + edges[:-1]) / 2, low, high, color=INK, linewidth=0.7)
+    top = 1.02 * max(high.max(), heights.max()) or 1.0
+    ticks = np.array(MaxNLocator(max(1, int(canvas.room[1] // 30)), steps=[1, 2, 5, 10]).tick_values(0, top))
+    ax.set_yticks(ticks[ticks <= top], [f"{tick:,.6g}" for tick in ticks[ticks <= top]])
+    _set_range(canvas, 0, top)
+    return canvas.figure
+
+
+def _time_canvas(
+    scale: TimeScale,
+    states: tuple[str, ...],
+    label: str,
+    prefix: str,
+    *,
+    ax: Axes | None = None,
+    colours: Sequence[str] | Mapping[str, str] | None = None,
+    legend: bool = True,
+    title: str = "",
+) -> tuple[Canvas, list[str]]:
+    colours, canvas = state_colours(states, colours), Canvas(ax, 0.75 * PAGE_WIDTH, 2.9)
+    canvas.ax.set(xlabel=scale.label, ylabel=label)
+    canvas.ax.set_yticks([0, 1], ["", "0,000,000"])  # room for any real labels, while the legend is fitted
+    canvas.settle()
+    canvas.ax.set_xticks(*scale.ticks(canvas, canvas.room[0]))
+    canvas.ax.set_xlim(*scale.reading(np.array([0, scale.height])))
+    if legend:
+        canvas.add_legend([prefix + state for state in states], colours, title)
+    return canvas, colours
+
+
+def _set_range(canvas: Canvas, bottom: float, top: float) -> None:
+    """Shows this range of y beneath the legend."""
+    ax, share = canvas.ax, canvas.room[1] / (canvas.room[1] + canvas.reserved)
+    scale = ax.yaxis.get_transform()
+    low, high = scale.transform([bottom, top])
+    ax.set_ylim(*scale.inverted().transform([low, low + (high - low) / share]))
+    ax.spines["left"].set_bounds(bottom, top)
+    ax.yaxis.label.set_y(share / 2)
