@@ -15,10 +15,9 @@ from hpcsimmap.data.names import plain
 from hpcsimmap.data.trait import MAX_STATES
 from hpcsimmap.errors import InputError, listing
 
-#: Compared without regard to case.
-MISSING = frozenset(["", "?", "-", "–", "—", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "unknown"])
-
-_NUMBER = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
+# NULL is a database's blank, but null may be an allele.
+_MISSING = re.compile(r"(?i:|\?+|[-–—]+|\.|na|#?n/a|n\.a\.|<na>|nan|no data|unknown)|NULL")
+_NUMBER = re.compile(r"[-+−]?(?:\d++[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WHOLE_DECIMAL = re.compile(r"(-?\d+)[.,]0+")
 _BRACKETED = re.compile(r"\{(.*)\}|\(([^()]*)\)")
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!)")
@@ -54,6 +53,10 @@ def cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value).strip()
+
+
+def is_missing(cell: str) -> bool:
+    return _MISSING.fullmatch(cell) is not None
 
 
 def number(cell: str) -> float:
@@ -105,9 +108,9 @@ def interpret(counts: Counter[str], coding: Coding, name: str, place: Callable[[
 
 
 def _missing_spellings(counts: Counter[str], coding: Coding, place: Callable[[str], str]) -> set[str]:
-    blank = {cell for cell in counts if cell.lower() in MISSING} - set(coding.states or ())
+    blank = set(filter(is_missing, counts)) - {*(coding.states or ()), *coding.listed}
     if "+" in counts:
-        blank.discard("-")
+        blank -= {"-", "--"}
     others = [cell for cell in counts if cell not in blank and "&" not in cell]
     for spelling in sorted(blank & {"NA", "Na", "na"} - set(coding.missing) if not coding.states else ()):
         alike = [c for c in others if len(c) == 2 and c.isalpha() and c.isupper() == spelling.isupper()]
@@ -185,6 +188,8 @@ def _check_states(first_cell: dict[str, str], declared: Sequence[str], place: Ca
                 f"{place(cell)}: {state!r} is not among the states {listing(declared)}; correct it, or add "
                 "it to --states or --missing"
             )
+        if not declared and state.endswith("?") and (state == "?" or state[:-1].strip() in first_cell):
+            raise InputError(f"{place(cell)}: {cell!r} is unclear; write a state, a&b for either, or ? alone")
         if not declared and _SPREADSHEET_ERROR.fullmatch(state):
             raise InputError(f"{place(cell)}: {state} is a spreadsheet's error; correct it or empty the cell")
         # Case alone may tell apart alleles and genotypes: A and a, AA and Aa.

@@ -53,6 +53,10 @@ class TipIndex:
         found[inexact] = [self._plain.get(plain(names[row]), -1) for row in inexact]
         return found
 
+    def count(self, names: Iterable[str]) -> int:
+        """How many tips are among the names."""
+        return len(set(self.find(list(set(names))).tolist()) - {-1})
+
     def pair(self, names: Sequence[str], source: str, *, exact_names: bool = False) -> Pairing:
         """Refuses names that look misspelt or mostly foreign, unless `exact_names` vouches for them."""
         found = self.find(names)

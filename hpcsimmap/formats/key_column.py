@@ -55,8 +55,7 @@ def _candidates(tables: Sequence[Table], key: str | None) -> list[tuple[Table, s
 
 
 def _tips_named(column: Sequence[str], index: TipIndex | None) -> int:
-    distinct = set(column) - {""}
-    return len(set(index.find(list(distinct)).tolist()) - {-1} if index else distinct)
+    return index.count(column) if index else len(set(column) - {""})
 
 
 def _holds_row_numbers(table: Table, name: str) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hpcsimmap.data.arrays import Floats
-from hpcsimmap.data.cells import MISSING, number
+from hpcsimmap.data.cells import is_missing, number
 from hpcsimmap.data.names import plain
 from hpcsimmap.errors import InputError, counted, listing
 from hpcsimmap.formats import spreadsheets
@@ -98,7 +98,7 @@ def _split_labels(rows: Rows, state_count: int, path: FilePath) -> tuple[list[st
 
 
 def _is_entry(cell: str) -> bool:
-    return cell.lower() in MISSING or not math.isnan(number(cell))
+    return is_missing(cell) or not math.isnan(number(cell))
 
 
 def _values(cells: list[str], line: int, size: int, path: FilePath) -> list[float]:
@@ -109,4 +109,4 @@ def _values(cells: list[str], line: int, size: int, path: FilePath) -> list[floa
     for cell in cells:
         if not _is_entry(cell) or math.isinf(number(cell)):
             raise InputError(f"{path}, row {line}: {cell!r} is not a number; write 0 where there is no rate")
-    return [0.0 if cell.lower() in MISSING else number(cell) for cell in cells[:size]]
+    return [0.0 if is_missing(cell) else number(cell) for cell in cells[:size]]

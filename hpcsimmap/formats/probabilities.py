@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hpcsimmap.data.arrays import Floats
-from hpcsimmap.data.cells import MISSING, number
+from hpcsimmap.data.cells import is_missing, number
 from hpcsimmap.data.matching import Rows
 from hpcsimmap.data.trait import MAX_STATES, Trait
 from hpcsimmap.errors import InputError, counted, listing
@@ -61,13 +61,13 @@ def probability_trait(table: Table, rows: Rows, name: str, states: Sequence[str]
 
 
 def _holds_shares(cells: Sequence[str]) -> bool:
-    values = [_value(cell) for cell in set(cells) if cell.lower() not in MISSING]
+    values = [_value(cell) for cell in set(cells) if not is_missing(cell)]
     return bool(values) and sum(0 <= value <= 1 for value in values) > len(values) / 2
 
 
 def _value(cell: str) -> float:
     """NaN if the cell is missing, and -1 if it is not a number."""
-    if cell.lower() in MISSING:
+    if is_missing(cell):
         return np.nan
     value = number(cell.removesuffix("%").strip()) / (100 if cell.endswith("%") else 1)
     return value if value == value else -1

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
@@ -13,6 +12,7 @@ from hpcsimmap.data.cells import cell_text
 from hpcsimmap.data.names import TipIndex
 from hpcsimmap.errors import InputError, listing
 from hpcsimmap.formats.files import FilePath, decoded
+from hpcsimmap.formats.header import find_header
 from hpcsimmap.formats.renaming import distinct_names
 from hpcsimmap.formats.table import ROW_NAMES, Table
 
@@ -22,15 +22,12 @@ Grid = list[tuple[str, ...]]
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 _SAMPLE_ROWS = 200
-_KEY_HEADING = re.compile(r".*(?:species|taxon|taxa|tips?|names?|labels?)|id|otu|sample", re.IGNORECASE)
 
 
 def text_grid(data: bytes, path: FilePath) -> Grid:
     text = decoded(data, path)
-    try:
-        grid = list(_rows(text, _delimiter(text)))
-    except csv.Error as error:
-        raise InputError(f"{path} is not a table ({error}); check that its quotes are closed") from None
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # to a wrong delimiter, a line is one field
+    grid = list(_rows(text, _delimiter(text)))
     if text.count('"') % 2:
         for number, row in enumerate(grid, 1):
             if any("\n" in cell or "\r" in cell for cell in row):
@@ -92,8 +89,7 @@ def _table(grid: Grid, source: str, tips: TipIndex | None) -> Table | None:
     """Skips empty rows and columns, and the titles and comments around the table."""
     numbers = [number for number, row in enumerate(grid, 1) if "".join(row).strip()]
     rows = [grid[number - 1] for number in numbers]
-    sample = [tuple(map(str.strip, row)) for row in rows[:_SAMPLE_ROWS]]
-    header, first = _header(sample, tips)
+    header, first = find_header([tuple(map(str.strip, row)) for row in rows[:_SAMPLE_ROWS]], tips)
     numbers, rows = numbers[first:], rows[first:]
     if not rows or len(header) < 2:
         return None
@@ -104,62 +100,6 @@ def _table(grid: Grid, source: str, tips: TipIndex | None) -> Table | None:
     return Table(
         source, {name: cells[j] for name, j in zip(names, used, strict=True)}, "row", numbers, notes=notes
     )
-
-
-def _header(sample: Grid, tips: TipIndex | None) -> tuple[Sequence[str], int]:
-    """The names of the columns, and the first row of data."""
-    shapes = Counter((len(row), _indent(row)) for row in sample if _filled(row) > 1)
-    if not shapes:
-        return (), 0
-    width, indent = shapes.most_common(1)[0][0]
-    enough = max(2, 0.7 * sorted(map(_filled, sample))[len(sample) // 2])
-    for i, row in enumerate(sample):
-        above, below = sample[i - 1] if i else (), sample[i + 1 :]
-        if len(row) >= width and not row[indent] and all(row[indent + 1 : width]):  # R's write.csv
-            return row, i + 1
-        if len(row) < min(width, indent + 2) or _filled(row) < enough or _is_remark(row, below, tips):
-            continue
-        no_corner = len(above) == width - 1 and all(above) and not above[0].startswith("#")
-        if len(row) < width and below and _is_data(below[0], below[1:], tips):
-            return ("", *row) if len(row) == width - 1 else row, i + 1  # R's write.table
-        if _names_tip(row, below, tips) or ((no_corner or tips is None) and _is_data(row, below, None)):
-            return ("", *above) if no_corner else ("",) * width, i
-        if len(row) >= width:
-            return row, i + 1
-    return (), 0
-
-
-def _filled(row: Sequence[str]) -> int:
-    return sum(map(bool, row))
-
-
-def _indent(row: Sequence[str]) -> int:
-    return next(j for j, cell in enumerate(row) if cell)
-
-
-def _is_remark(row: Sequence[str], below: Grid, tips: TipIndex | None) -> bool:
-    """A line such as "# a, b" or "Exported:,2 May", unless the data follow it, as they do "#id,host"."""
-    opening = row[_indent(row)]
-    marked = opening.startswith("#") or opening.endswith(":")
-    return marked and bool(below) and not _is_data(below[0], below[1:], tips)
-
-
-def _is_data(row: Sequence[str], below: Grid, tips: TipIndex | None) -> bool:
-    """A row of data names a tip, or has values that recur in their columns."""
-    if _names_tip(row, below, tips):
-        return True
-    others = [other for other in below if len(other) == len(row) and other != row]
-    recurs = [any(cell == other[j] for other in others) for j, cell in enumerate(row) if cell]
-    return 2 * sum(recurs) >= len(recurs) and not _KEY_HEADING.fullmatch(row[_indent(row)])
-
-
-def _names_tip(row: Sequence[str], below: Grid, tips: TipIndex | None) -> bool:
-    """Tips may be named 1, 2, 3, as columns may; so the rest of the column must be names as well."""
-    for j in [] if tips is None else (tips.find(row) >= 0).nonzero()[0].tolist()[:3]:
-        column = [other[j] for other in (row, *below) if j < len(other)]
-        if len(set(column)) > 0.8 * len(column):
-            return True
-    return False
 
 
 def _columns(rows: Grid, width: int, source: str, numbers: Sequence[int]) -> list[list[str]]:

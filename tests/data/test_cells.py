@@ -19,6 +19,7 @@ def read(cells, **coding):
         (["+", "-"], ("+", "-")),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
         (["none", "some", "NA", "N/A", "", "?", "-", "NaN", "Unknown"], ("none", "some")),
+        (["null", "wild", "NULL", "n.a.", "??"], ("null", "wild")),
         (["no", "yes", "NA"], ("no", "yes")),
         (["a", "b", "a+b"], ("a", "a+b", "b")),
         (["Trinidad & Tobago", "grass/shrub", "grass"], ("Trinidad & Tobago", "grass", "grass/shrub")),
@@ -59,6 +60,8 @@ def test_na_among_two_letter_codes():
         ([f"name {n}" for n in range(20)], "a value of its own"),
         ([f"s{n}" for n in range(300)] * 2, "more than 256 states"),
         (["a", "#REF!"], "row 1.*spreadsheet"),
+        (["a", "b", "b?"], "row 2.*unclear"),
+        (["a", "b", "a&?"], "row 2.*unclear"),
         (["?", ""], "every value is missing"),
     ],
 )

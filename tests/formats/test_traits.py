@@ -52,11 +52,14 @@ LAYOUTS = {
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "title": "Table 1. What birds eat\n\n" + CLEAN,
     "padded title": "Table 1,\nExported:,2 May\n,\n" + CLEAN + "Source: a field guide,\n",
+    "title with a comma": "What birds eat, by month\n" + CLEAN,
+    "trailing commas": "species,diet\n" + BODY.replace("\n", ",\n"),
     "comments": "# diets, as seen\n" + CLEAN + "# one, two, three\n",
     "marked header": "#id,diet\n" + BODY,
     "write.csv": '"","diet"\n' + QUOTED,
     "write.table": '"diet"\n' + QUOTED.replace(",", " "),
     "write.table, wide": '"diet" "wings"\n' + QUOTED.replace("\n", ",2\n").replace(",", " "),
+    "write.table, wider": "diet a b c d\n" + QUOTED.replace("\n", ",2,3,4,5\n").replace(",", " "),
     "row numbers": '"","name","diet"\n'
     + "".join(f'"{n}",{r}\n' for n, r in enumerate(QUOTED.splitlines(), 1)),
     "key last": "id,diet,tip\nx1,meat,Corvus_corax\nx2,fruit,Ara_macao\nx3,?,Dromaius\nx4,meat,Bubo_bubo\n",
@@ -77,6 +80,12 @@ def test_layouts_give_the_same_trait(saved, layout):
         assert cells(match(TREE, read_traits(path)["diet"])) == DIET
 
 
+def test_a_very_wide_table(saved):
+    header = ",".join(f"gene_family_{n}" for n in range(10_000))
+    table = read_traits(saved(f"tip,{header}\n" + BODY.replace(",", "," * 10_000)), TREE)
+    assert len(table) == 10_000 and cells(table["gene_family_9999"]) == DIET
+
+
 def test_unicode_text_from_excel(saved):
     assert cells(read_traits(saved(CLEAN.replace(",", "\t"), "utf-16"), TREE)["diet"]) == DIET
 
@@ -92,6 +101,11 @@ def test_a_table_without_a_header_keeps_its_first_row(saved, first):
 def test_a_column_named_after_one_of_its_states(saved):
     path = saved("species,meat\n" + BODY)
     assert list(read_traits(path)) == list(read_traits(path, TREE)) == ["meat"]
+
+
+def test_columns_named_as_tips_are(saved):
+    table = read_traits(saved("bird,1,2\n2,x,p\n1,y,p\n3,x,q\n"), star("1", "2", "3"))
+    assert cells(table["1"]) == ["y", "x", "x"]
 
 
 def test_states_of_rows_without_a_tip_are_left_out(saved):
