@@ -57,7 +57,10 @@ def _intervals(found: list[Row]) -> str:
         f"was typically off by {row['rmse']:.1f} changes, out of {row['truth']:.1f}."
     )
     if short := [row["variable"] for row in found if row["verdict"] == "low"]:
-        return f"{text} Intervals were too narrow for {listing(short)}: treat yours as less certain than they look."
+        return (
+            f"{text} Intervals were too narrow for {listing(short)}: treat yours as less certain than they "
+            "look."
+        )
     return f"{text} No interval on changes or on time in a state was detectably too narrow."
 
 
@@ -68,23 +71,30 @@ def _sites(row: Row) -> str:
         f"was right {percent(row['accuracy'])} of the time."
     )
     if row["sure"]:
-        text += f" Calls of {SURE}% or more ({percent(row['sure'])} of all) were right {percent(row['sure_accuracy'])} of the time."
+        text += (
+            f" Calls of {SURE}% or more ({percent(row['sure'])} of all) were right "
+            f"{percent(row['sure_accuracy'])} of the time."
+        )
     if row["verdict"] == "pass":
         return f"{text} The probabilities matched what happened, to within chance."
-    return f"{text} The probabilities strayed from what happened by more than chance: the report's figure shows where."
+    return (
+        f"{text} The probabilities strayed from what happened by more than chance: the report's figure shows "
+        "where."
+    )
 
 
 def _fit(found: list[Row]) -> str:
     parsimony, *frequencies = found
     text = (
-        f"Model fit. Your tips need at least {counted(parsimony['observed'], 'change')}; 95% of the simulated "
-        f"data sets need {parsimony['low']:,.0f} to {parsimony['high']:,.0f}."
+        f"Model fit. Your tips need at least {counted(parsimony['observed'], 'change')}; 95% of the "
+        f"simulated data sets need {parsimony['low']:,.0f} to {parsimony['high']:,.0f}."
     )
     if parsimony["verdict"] == "fail":
         pattern = "more clumped on" if parsimony["observed"] < parsimony["median"] else "more scattered over"
         text += f" Your states are {pattern} the tree than the model makes them: try --rate-classes 2."
     odd = [
-        f"{row['statistic'].partition(':')[2]} is {'rarer' if row['observed'] < row['median'] else 'commoner'}"
+        f"{row['statistic'].partition(':')[2]} is "
+        f"{'rarer' if row['observed'] < row['median'] else 'commoner'}"
         for row in frequencies
         if row["verdict"] == "fail"
     ]

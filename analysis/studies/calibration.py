@@ -98,12 +98,14 @@ class CalibrationTally:
     def spread(self) -> Floats:
         """The standard deviation of a bin's observed frequency about `expected`, for a correct method.
 
-        It is taken between replicates, but never below that of independent sites, nor below one site:
-        a bin in which a rare state has not yet turned up shows almost no variation.
+        It is taken between replicates. A rare outcome that comes in clumps shows too little variation until
+        it has turned up often, so one clump is added, and a shortfall of rare outcomes is scaled back up.
         """
-        sites, chance = self.observed.bottom, np.clip(self.expected, 0, 1)
-        variance = np.maximum(self._gap.top_squares, sites * chance * (1 - chance))
-        return divide(np.sqrt(np.maximum(variance, 1)), sites)
+        sites = self.observed.bottom
+        clump = divide(self.observed.bottom_squares, sites)
+        due, seen = (sites * p * (1 - p) for p in (np.clip(self.expected, 0, 1), self.observed.value))
+        variance = (self._gap.top_squares + clump**2) * np.maximum((due + clump) / (seen + clump), 1)
+        return divide(np.sqrt(np.maximum(variance, due)), sites)
 
     @property
     def p_value(self) -> float:

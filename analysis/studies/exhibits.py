@@ -64,8 +64,8 @@ def calibration(summary: StudySummary) -> Iterator[Figure]:
         for condition, where in _closer(summary, table, "p_value", "worst calibration"):
             if target in targets(summary.description.conditions[condition]):
                 caption = (
-                    f"{where}Calibration at {sites}. Each bin stands at its mean prediction; a correct method "
-                    "puts it in the grey band 95% of the time."
+                    f"{where}Calibration at {sites}. Each bin stands at its mean prediction; a correct "
+                    "method puts it in the grey band 95% of the time."
                 )
                 yield _figure("calibration", caption, summary, target, condition)
 
@@ -76,15 +76,18 @@ def ranks(summary: StudySummary) -> Iterator[Figure]:
             summary, summary.ranks.where(method=method), "p_value", "worst ranks"
         ):
             caption = (
-                f"{where}Ranks under {method}, in their simultaneous bands. A hump then a dip means intervals "
-                "that are too narrow; one hump, estimates that are too high; one dip, too low."
+                f"{where}Ranks under {method}, in their simultaneous bands. A hump then a dip means "
+                "intervals that are too narrow; one hump, estimates that are too high; one dip, too low."
             )
             yield _figure("rank_ecdfs", caption, summary, method, condition)
 
 
 def predictive(summary: StudySummary) -> Iterator[Figure]:
     for condition, where in _closer(summary, summary.predictive, "p_value", "worst fit"):
-        caption = f"{where}The parsimony score and the share of tips in each state, in simulations and in your data."
+        caption = (
+            f"{where}The parsimony score and the share of tips in each state, in simulations and in your "
+            "data."
+        )
         yield _figure("predictive", caption, summary, condition)
 
 

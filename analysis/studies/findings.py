@@ -97,7 +97,10 @@ def cautions(summary: StudySummary) -> Iterator[str]:
                 "the others, and are biased if those that failed were unusual."
             )
         if unconverged:
-            yield f"The sampler of {name} did not converge on {unconverged:,} of {counted(done, 'replicate')}; they are included."
+            yield (
+                f"The sampler of {name} did not converge on {unconverged:,} of {counted(done, 'replicate')}; "
+                "they are included."
+            )
 
 
 def _by_method(table: Table) -> dict[str, list[Row]]:

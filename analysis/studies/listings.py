@@ -21,8 +21,9 @@ VERDICTS = f"A correct method has at most a {FALSE_ALARM:.0%} chance of any adve
 
 def coverage(summary: StudySummary) -> Listing:
     caption = (
-        "coverage is that of intervals between percentiles of the maps, and p_value the chance of so few hits. "
-        "The verdict rests on rank_coverage, which is free of the effects of ties and of a finite number of maps."
+        "coverage is that of intervals between percentiles of the maps, and p_value the chance of so few "
+        "hits. The verdict rests on rank_coverage, which is free of the effects of ties and of a finite "
+        "number of maps."
     )
     return _listing(summary, summary.coverage, INTERVALS, f"{caption} {VERDICTS}", _headline(summary))
 
@@ -37,15 +38,19 @@ def rates(summary: StudySummary) -> Listing:
 
 
 def ranks(summary: StudySummary) -> Listing:
-    caption = "largest_gap is between the ECDF of the ranks and the uniform one. p_value allows for the whole curve."
+    caption = (
+        "largest_gap is between the ECDF of the ranks and the uniform one. p_value allows for the whole "
+        "curve."
+    )
     columns = "method variable n failed largest_gap p_value verdict"
     return _listing(summary, summary.ranks, columns, f"{caption} {VERDICTS}")
 
 
 def predictions(summary: StudySummary) -> Listing:
     caption = (
-        "The Brier score is the mean squared error of the probabilities. confidence is the mean probability of "
-        f"the likeliest state, accuracy how often it is right, and sure the share of calls at {SURE}% or more."
+        "The Brier score is the mean squared error of the probabilities. confidence is the mean probability "
+        f"of the likeliest state, accuracy how often it is right, and sure the share of calls at {SURE}% or "
+        "more."
     )
     columns = "method target n failed brier brier_se confidence accuracy sure sure_accuracy p_value verdict"
     main = "tips" if all(condition.tip_sites for condition in summary.description.conditions) else "nodes"
@@ -61,14 +66,20 @@ def predictions(summary: StudySummary) -> Listing:
 
 def tip_bins(summary: StudySummary) -> Listing:
     first = summary.description.conditions[0].states[0]
-    caption = f"Hidden tips by their predicted probability of {first}. A correct method lies in the band 95% of the time."
+    caption = (
+        f"Hidden tips by their predicted probability of {first}. A correct method lies in the band 95% of "
+        "the time."
+    )
     table = summary.bins.where(target="tips", state=first)
     table = Table(table.columns, {**table.formats, "low": ".3f", "high": ".3f", "observed": ".4f"})
     return _listing(summary, table, "method low high n predicted observed se band_low band_high", caption)
 
 
 def differences(summary: StudySummary) -> Listing:
-    caption = "Each method less its baseline, on the replicates where both succeeded. mse is the mean squared error."
+    caption = (
+        "Each method less its baseline, on the replicates where both succeeded. mse is the mean squared "
+        "error."
+    )
     columns = "method baseline variable measure n failed difference se p_value"
     measures = ("coverage", "rank_coverage", "width", "mse") if len(summary.tallies) <= FEW else ("coverage",)
     return _listing(

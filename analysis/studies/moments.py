@@ -48,7 +48,7 @@ class Ratio:
     """
 
     def __init__(self, *shape: int) -> None:
-        self.top, self.bottom, self.top_squares, self._products, self._bottom_squares = np.zeros((5, *shape))
+        self.top, self.bottom, self.top_squares, self._products, self.bottom_squares = np.zeros((5, *shape))
         self._replicates = np.zeros(shape, np.int64)
 
     def add(self, top: Floats, bottom: Floats) -> None:
@@ -56,7 +56,7 @@ class Ratio:
         self.bottom += bottom.sum(axis=0)
         self.top_squares += np.einsum("i...,i...->...", top, top)
         self._products += np.einsum("i...,i...->...", top, bottom)
-        self._bottom_squares += np.einsum("i...,i...->...", bottom, bottom)
+        self.bottom_squares += np.einsum("i...,i...->...", bottom, bottom)
         self._replicates += np.count_nonzero(bottom, axis=0)
 
     @property
@@ -66,5 +66,5 @@ class Ratio:
     @property
     def se(self) -> Floats:
         ratio, n = self.value, self._replicates
-        squares = self.top_squares - 2 * ratio * self._products + ratio**2 * self._bottom_squares
+        squares = self.top_squares - 2 * ratio * self._products + ratio**2 * self.bottom_squares
         return divide(np.sqrt(np.maximum(squares, 0) * divide(n, n - 1)), self.bottom)

@@ -43,7 +43,7 @@ class MethodTally:
         self._room = examples
 
     def add(self, truth: Columns, rows: Columns) -> tuple[Floats, Floats]:
-        """Returns (replicate, measure, variable) and Brier scores (replicate, target), NaN where it failed."""
+        """Returns (replicate, measure, variable) and Brier scores (replicate, target); NaN if failed."""
         done = ~rows["failed"]
         if not done.all():
             truth, rows = ({name: column[done] for name, column in table.items()} for table in (truth, rows))

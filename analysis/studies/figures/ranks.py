@@ -64,7 +64,7 @@ def coverage_curves(summary: StudySummary, condition: int = 0) -> Figure:
 
 @style()
 def rank_ecdfs(summary: StudySummary, method: str, condition: int = 0) -> Figure:
-    """Each ECDF less the uniform one, inside the band that decides its verdict. The worst, if there are many."""
+    """Each ECDF less the uniform one, in the band that decides its verdict. Of many, the worst."""
     table = summary.ranks.where(condition=summary.description.conditions[condition].label, method=method)
     found = [row for row in table if row["n"]]
     worst = sorted(range(len(found)), key=lambda index: found[index]["p_value"])[:MOST_QUANTITIES]
