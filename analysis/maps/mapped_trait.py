@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -99,7 +100,7 @@ class MappedTrait:
         return np.where(self.tally.holders > 0, self.tally.holders, np.nan)
 
     @cached_property
-    def by_class(self) -> MappedTrait:
+    def by_class(self) -> Self:
         """The same maps with each state split by its hidden rate class."""
         models = [inference.model for inference in self.inferences if inference.maps]
         if not models or any(
@@ -129,4 +130,4 @@ class MappedTrait:
         return (history for maps in self.blocks() for history in maps)
 
     def __repr__(self) -> str:
-        return f"MappedTrait({self.name!r}, {counted(len(self), 'map')}, states {listing(self.states)})"
+        return f"{type(self).__name__}({self.name!r}, {counted(len(self), 'map')}, states {listing(self.states)})"

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
 from hpcsimmap.analysis.maps.clades import most_credible
-from hpcsimmap.analysis.maps.mapped_trait import MappedTrait
+from hpcsimmap.analysis.maps.tables import TraitSummary
 from hpcsimmap.data.maps import Maps
 from hpcsimmap.data.matching import match
 from hpcsimmap.data.plan import Inference
@@ -22,14 +22,14 @@ def load_maps(path: str | os.PathLike[str]) -> MapsResult:
     return MapsResult(Result(path))
 
 
-def summarize(maps: Maps, name: str = "trait") -> MappedTrait:
+def summarize(maps: Maps, name: str = "trait") -> TraitSummary:
     """The tables of maps that are in memory, as `load_maps` gives them for a file."""
     rates = maps.rates
     inferences = [Inference(0, rates.model, len(maps), rates, notes=maps.notes)] if rates else []
-    return MappedTrait(name, maps.states, maps.tree, lambda: iter([maps]), inferences)
+    return TraitSummary(name, maps.states, maps.tree, lambda: iter([maps]), inferences)
 
 
-class MapsResult(Mapping[str, MappedTrait]):
+class MapsResult(Mapping[str, TraitSummary]):
     """The traits that have maps, by name. Each is read when it is asked for."""
 
     def __init__(self, result: Result) -> None:
@@ -52,18 +52,22 @@ class MapsResult(Mapping[str, MappedTrait]):
             )
         return list(names or self)
 
-    def one(self, name: str | None = None, *, by_class: bool = False) -> MappedTrait:
+    def each(self, names: Sequence[str] | None = None, *, by_class: bool = False) -> Iterator[TraitSummary]:
+        """The named traits, or all, one at a time."""
+        return (self[name].by_class if by_class else self[name] for name in self.select(names))
+
+    def one(self, name: str | None = None, *, by_class: bool = False) -> TraitSummary:
         """The named trait, or the only one."""
         names = self.select([] if name is None else [name])
         if len(names) > 1:
             raise InputError(f"{self.result.path} holds the traits {listing(names)}; choose one with --trait")
-        return self[names[0]].by_class if by_class else self[names[0]]
+        return next(self.each(names, by_class=by_class))
 
-    def __getitem__(self, name: str) -> MappedTrait:
+    def __getitem__(self, name: str) -> TraitSummary:
         number = self._reader.traits[name]
         subject = self.plan.subjects[number]
         blocks, inferences = partial(self._reader.blocks, number), self._reader.inferences(number)
-        return MappedTrait(
+        return TraitSummary(
             name, subject.states, self.tree, blocks, inferences, match(self.tree, subject.trait)
         )
 

@@ -1,0 +1,62 @@
+"""From one trait on one tree to its maps: weigh the models, infer their rates, draw."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from hpcsimmap.data.arrays import Floats
+from hpcsimmap.data.maps import Maps
+from hpcsimmap.data.plan import Inference, Subject
+from hpcsimmap.data.rates import Rates
+from hpcsimmap.data.tree import Tree
+from hpcsimmap.inference.fitting import akaike_weights, fit
+from hpcsimmap.inference.sampling import infer_rates, sample_maps
+from hpcsimmap.kernels.randomness import Stream
+
+
+def draw_maps(tree: Tree, subject: Subject, count: int, stream: Stream) -> list[Maps]:
+    """The whole analysis: the maps of each model that earned some, in `subject.states`."""
+    inferences = infer(tree, subject, count, stream, diagnose=False)
+    return [draw(tree, subject, each, range(each.maps), stream) for each in inferences if each.maps]
+
+
+def infer(tree: Tree, subject: Subject, count: int, stream: Stream, *, diagnose: bool) -> list[Inference]:
+    """Shares `count` maps among the models, and infers the rates for each model's share.
+
+    `diagnose` also finds the rates that the data cannot bound.
+    """
+    trait, models = subject.trait, subject.models
+    if isinstance(subject.rates, Rates):
+        return [Inference(0, models[0], count, infer_rates(tree, trait, count, rates=subject.rates))]
+    needs_fits = diagnose or len(models) > 1 or subject.rates == "ml"
+    fits = [fit(tree, trait, model) for model in models] if needs_fits else []
+    weights = akaike_weights([each.aic for each in fits]) if fits else np.ones(1)
+    inferences = []
+    for number, maps in enumerate(_shares(weights, count, stream)):
+        inference = Inference(0, models[number], maps, None, float(weights[number]))
+        if fits:
+            unbounded = tuple(fits[number].unbounded) if diagnose and maps else ()
+            inference = replace(inference, aic=fits[number].aic, unbounded=unbounded)
+        if maps and subject.rates == "ml":
+            inference = replace(inference, rates=fits[number].rates)
+        elif maps:
+            rates = infer_rates(tree, trait, maps, model=models[number], prior=subject.prior, seed=stream)
+            inference = replace(inference, rates=rates)
+        inferences.append(inference)
+    return inferences
+
+
+def draw(tree: Tree, subject: Subject, inference: Inference, rows: range, stream: Stream) -> Maps:
+    """These of an inference's maps, counted from 0."""
+    assert inference.rates is not None
+    rates = inference.rates.take(np.array(rows)) if subject.rates == "bayes" else inference.rates
+    maps = sample_maps(tree, subject.trait, len(rows), rates=rates, seed=stream)
+    return replace(subject.observed(maps.hidden or maps), notes=maps.notes)
+
+
+def _shares(weights: Floats, count: int, stream: Stream) -> list[int]:
+    """Systematic sampling: each share is within one map of its due, and right on average over trees."""
+    edges = np.floor(np.cumsum(weights[:-1]) * count + stream.uniforms(1)).clip(max=count)
+    return np.diff(edges.astype(int), prepend=0, append=count).tolist()
