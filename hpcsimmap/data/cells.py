@@ -19,6 +19,7 @@ from hpcsimmap.errors import InputError, listing
 _MISSING = re.compile(r"(?i:|\?+|[-–—]+|\.|na|#?n/a|n\.a\.|<na>|nan|no data|unknown)|NULL")
 _NUMBER = re.compile(r"[-+−]?(?:\d++[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _WHOLE_DECIMAL = re.compile(r"(-?\d+)[.,]0+")
+_DATE = re.compile(r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,3}[-/. ]\d{4})\b")
 _BRACKETED = re.compile(r"\{(.*)\}|\(([^()]*)\)")
 _SPREADSHEET_ERROR = re.compile(r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!)")
 _MANY_CELLS = 4 * MAX_STATES
@@ -140,6 +141,8 @@ def _refuse_measurements(distinct: Sequence[str], rows: int, place: Callable[[st
                 f"{place(telling)}: the column looks continuous ({listing(distinct, 4)}); map a discrete "
                 f"trait or bin this one; {_IF_STATES}"
             )
+    if all(map(_DATE.match, sample)):
+        raise InputError(f"{place(sample[0])}: the column holds dates ({listing(distinct, 4)}); {_IF_STATES}")
     if len(distinct) > max(10, 0.9 * rows):
         raise InputError(
             f"{place(sample[0])}: nearly every row has a value of its own ({listing(distinct, 4)}), as names "

@@ -62,6 +62,7 @@ def test_na_among_two_letter_codes():
         (["a", "#REF!"], "row 1.*spreadsheet"),
         (["a", "b", "b?"], "row 2.*unclear"),
         (["a", "b", "a&?"], "row 2.*unclear"),
+        (["2020-01-03", "3/1/2020", "3 Jan 2020"], "dates"),
         (["?", ""], "every value is missing"),
     ],
 )

@@ -26,17 +26,6 @@ def cells(trait):
     return ["?" if missing else cell for cell, missing in zip(allowed, trait.missing, strict=True)]
 
 
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    path = tmp_path_factory.mktemp("traits") / "birds.txt"
-
-    def save(text, encoding="utf-8"):
-        path.write_bytes(text.encode(encoding))
-        return path
-
-    return save
-
-
 BODY = "Corvus corax,meat\nAra_macao,fruit\nDromaius,\nBubo_bubo,meat\n"
 CLEAN = "species,diet\n" + BODY
 QUOTED = '"Corvus corax","meat"\n"Ara_macao","fruit"\n"Dromaius",NA\n"Bubo_bubo","meat"\n'

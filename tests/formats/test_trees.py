@@ -11,17 +11,6 @@ from hpcsimmap.formats.trees import newick, read_tree, read_trees, write_newick
 PLAIN = "((a:1,b:2):3,c:4);"
 
 
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    path = tmp_path_factory.mktemp("trees") / "tree.txt"
-
-    def save(text, encoding="utf-8"):
-        path.write_bytes(text.encode(encoding))
-        return path
-
-    return save
-
-
 blanks = st.sampled_from(["", "", " ", "\n", "\t", "[note]", "[&a={1,2},b=(c:d)]", "[x [nested;] y]"])
 bare_names = st.text("abZ019_./|#é漢-", min_size=1, max_size=5)
 quoted_names = st.text("ab (),:;[]'_é", min_size=1, max_size=5).map(
