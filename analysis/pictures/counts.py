@@ -3,33 +3,24 @@
 from __future__ import annotations
 
 import math
-from typing import Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from hpcsimmap.analysis.maps.intervals import describe_draws
 from hpcsimmap.analysis.pictures.canvas import Canvas
 from hpcsimmap.analysis.pictures.palette import colours
+from hpcsimmap.analysis.pictures.sources import MapSource
 from hpcsimmap.analysis.pictures.style import FONT_SIZE, GREY, INK, PAGE_WIDTH, new_figure, style
-from hpcsimmap.data.arrays import Ints
 from hpcsimmap.errors import InputError, counted, listing
 
 MOST_KINDS, MOST_BARS = 14, 40
 
 
-class Counted(Protocol):
-    """Maps, or a stored result."""
-
-    @property
-    def states(self) -> tuple[str, ...]: ...
-    @property
-    def changes(self) -> Ints: ...
-
-
 @style()
-def plot_changes(maps: Counted, change: tuple[str, str] | None = None, *, ax: Axes | None = None) -> Figure:
+def plot_changes(maps: MapSource, change: tuple[str, str] | None = None, *, ax: Axes | None = None) -> Figure:
     """Histograms of all changes and of the commonest kinds, with the median and 95% interval of each.
 
     Given `change`, such as ("a", "b"), or `ax`, it draws one histogram: of that kind, or of all changes.
@@ -62,14 +53,15 @@ def _numbers(change: tuple[str, str], states: tuple[str, ...]) -> tuple[int, int
     return states.index(change[0]), states.index(change[1])
 
 
-def _histogram(canvas: Canvas, maps: Counted, kind: tuple[int, int] | None) -> None:
+def _histogram(canvas: Canvas, maps: MapSource, kind: tuple[int, int] | None) -> None:
     ax, width = canvas.ax, canvas.room[0]
     if kind is None:
         counts, colour, name = maps.changes.sum(axis=(1, 2)), GREY, "All changes"
     else:
         counts, colour = maps.changes[:, kind[0], kind[1]], colours(len(maps.states))[kind[1]]
         name = " → ".join(canvas.shortened([maps.states[end] for end in kind], width / 2 - 4, FONT_SIZE))
-    low, median, high = np.quantile(counts, [0.025, 0.5, 0.975], method="inverted_cdf")
+    summary = describe_draws(counts[:, None], 0.95)
+    low, median, high = (summary[measure].item() for measure in ("low", "median", "high"))
     # A long tail would squeeze the rest into a bar or two.
     least, most = int(counts.min()), int(min(counts.max(), high + (high - low) + 3))
     step = math.ceil((most - least + 1) / MOST_BARS)
@@ -81,7 +73,7 @@ def _histogram(canvas: Canvas, maps: Counted, kind: tuple[int, int] | None) -> N
     ax.plot(median, above, "o", color=INK, markersize=3.5)
     ax.set_ylim(0, 1.08 * above)
     ax.set_xlim(edges[0] - 0.5, edges[-1] + 0.5)
-    ax.set_title(f"{name}\nmedian {median:,}, 95%: {low:,}–{high:,}", loc="left", fontsize=FONT_SIZE - 1)
+    ax.set_title(f"{name}\nmedian {median:,.10g}, 95%: {low:,}–{high:,}", loc="left", fontsize=FONT_SIZE - 1)
     widest = canvas.text_sizes([f"{most:,}"])[0, 0]
     locator = MaxNLocator(
         max(1, int(width // (widest + 16))), integer=True, steps=[1, 2, 5, 10], min_n_ticks=1

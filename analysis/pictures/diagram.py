@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from typing import Protocol
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,11 +14,10 @@ from matplotlib.transforms import Bbox
 
 from hpcsimmap.analysis.pictures.canvas import Canvas
 from hpcsimmap.analysis.pictures.palette import colours
+from hpcsimmap.analysis.pictures.sources import RateSource, model_rates
 from hpcsimmap.analysis.pictures.style import FONT_SIZE, GREY, INK, style
 from hpcsimmap.data.arrays import Bools, Floats
-from hpcsimmap.data.rates import Rates
 from hpcsimmap.data.table import format_cell
-from hpcsimmap.errors import InputError
 
 MOST_DISCS, MOST_ARROWS = 8, 20
 #: Points: a state's disc, and the gap between the two arrows of a pair.
@@ -29,34 +27,21 @@ SHADED_RANGE = 1e-4
 UNBOUNDED = "unbounded"
 
 
-class HasRates(Protocol):
-    """A fit, or maps."""
-
-    @property
-    def rates(self) -> Rates | None: ...
-
-
-def rates_of(source: Rates | HasRates) -> Rates:
-    rates = source if isinstance(source, Rates) else source.rates
-    if rates is None:
-        raise InputError("these maps do not record their rates; draw a fit, or maps from sample_maps")
-    return rates
-
-
-def plot_rates(source: Rates | HasRates, *, ax: Axes | None = None) -> Figure:
-    """The rates of a fit, or the median rates of a posterior, as a diagram."""
-    return draw_rates(rates_of(source), getattr(source, "unbounded", ()), ax)
-
-
 @style()
-def draw_rates(rates: Rates, unbounded: Collection[str], ax: Axes | None = None) -> Figure:
-    """`unbounded` names the rates, as "a->b", whose value is only where the optimiser stopped."""
+def plot_rates(source: RateSource, *, model: str | None = None, ax: Axes | None = None) -> Figure:
+    """The rates of a fit, or their medians over a posterior or a sample of trees, as a diagram.
+
+    Of a model average it draws the named `model`, or else the one with most maps.
+    """
+    chosen = model_rates(source, model)
+    rates, unbounded = chosen.rates, chosen.unbounded
     states = rates.model.hidden_states
     Q = np.maximum(rates.model.Q(np.median(rates.values, axis=0)), 0)
     open_ended = np.array([[f"{a}->{b}" in unbounded for b in states] for a in states])
     canvas = Canvas(ax, 5.25, 1.5 if len(states) == 2 else 3.9)
     origin = {"given": "Given", "ml": "Maximum-likelihood", "bayes": "Posterior median"}[rates.method]
-    heading = f"{origin} rates, per unit of branch length"
+    under = "" if rates.method == "given" else f" under {chosen.name}"
+    heading = f"{origin} rates{under}, per unit of branch length"
     canvas.ax.set_title(canvas.shortened([heading], canvas.room[0], FONT_SIZE)[0])
     pairs = np.count_nonzero(np.triu(Q + Q.T)) if np.array_equal(Q, Q.T) else np.count_nonzero(Q)
     if len(states) > MOST_DISCS or pairs > MOST_ARROWS or not _draw_arrows(canvas, states, Q, open_ended):

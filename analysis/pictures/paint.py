@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from hpcsimmap.analysis.maps.clades import Clades
 from hpcsimmap.analysis.pictures.outline import Outline
 from hpcsimmap.data.arrays import Floats, Ints
 from hpcsimmap.data.maps import History, Maps
@@ -57,11 +59,17 @@ class Density:
         self.first = np.cumsum(self.cuts) - self.cuts
         self.counts = np.zeros((self.cuts.sum(), state_count), np.int64)
 
-    def add(self, maps: Maps, twin: Ints | None = None) -> None:
-        """For maps on another tree, `twin` gives our nodes' numbers there, or -1 for a clade it lacks."""
+    @cached_property
+    def clades(self) -> Clades:
+        return Clades(self.outline.tree)
+
+    def add(self, maps: Maps) -> None:
+        """Maps on another tree count on the branches that lead to the same clades, stretched to fit."""
         k, twins = self.counts.shape[1], self.outline.branches
-        if twin is not None:
-            twins = twin[twins]
+        if maps.tree is not self.outline.tree:
+            twins = self.clades.find(maps.tree)[twins]
+            # Along a chain of single-child nodes, several branches lead to one clade: the last has it.
+            twins[:-1][twins[:-1] == twins[1:]] = -1
         shared = np.flatnonzero(twins > 0)
         number = np.full(maps.tree.node_count, -1)
         number[twins[shared]] = shared

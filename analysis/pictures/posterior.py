@@ -13,30 +13,39 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from hpcsimmap.analysis.pictures.canvas import Canvas
-from hpcsimmap.analysis.pictures.diagram import HasRates, rates_of
 from hpcsimmap.analysis.pictures.palette import colours
+from hpcsimmap.analysis.pictures.sources import ModelRates, RateSource, model_rates
 from hpcsimmap.analysis.pictures.style import FONT_SIZE, INK, PAGE_WIDTH, log_axis, new_figure, style
 from hpcsimmap.data.arrays import Floats
+from hpcsimmap.data.model import Model
 from hpcsimmap.data.rates import Rates
 from hpcsimmap.errors import InputError, counted, listing
 
 MOST_RATES, MOST_TRACED_DRAWS = 6, 2_000
+#: Each tree of a sample has its own prior. The curve is the mean of at most this many.
+MOST_PRIORS = 20
 POSTERIOR = "#7fb8d8"
 
 
 @style()
 def plot_posterior(
-    source: Rates | HasRates, change: tuple[str, str] | None = None, *, ax: Axes | None = None
+    source: RateSource,
+    change: tuple[str, str] | None = None,
+    *,
+    model: str | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """Prior, posterior and trace of the overall rate and of the model's six largest rates.
 
-    Given `change`, such as ("a", "b"), or `ax`, it draws one prior and posterior: of that rate, or the overall one.
+    Given `change`, such as ("a", "b"), or `ax`, it draws the prior and posterior of just that rate, or of
+    the overall one. Of a model average it draws the named `model`, or else the one with most maps.
     """
-    rates = _sampled(source)
+    chosen = _sampled(source, model)
+    rates = chosen.rates
     if change is not None or ax is not None:
         canvas, number = Canvas(ax, PAGE_WIDTH / 2, 2.4), _rate_number(rates, change)
         canvas.ax.set(xlabel="Rate", ylabel="Density of log rate")
-        _draw_densities(canvas, rates, number)
+        _draw_densities(canvas, chosen, number)
         canvas.ax.legend(*_key(), loc="upper left", fontsize=FONT_SIZE - 1)
         return canvas.figure
 
@@ -46,7 +55,7 @@ def plot_posterior(
     figure = new_figure(PAGE_WIDTH, 0.9 + 1.15 * len(numbers))
     panels = figure.subplots(len(numbers), 2, squeeze=False)
     for (left, right), number in zip(panels, numbers, strict=True):
-        _draw_densities(Canvas(left), rates, number)
+        _draw_densities(Canvas(left), chosen, number)
         _draw_trace(Canvas(right), rates, number)
     note = f" ({counted(count - MOST_RATES, 'smaller rate')} not shown)" if count > MOST_RATES else ""
     panels[-1, 0].set_xlabel(f"Rate{note}")
@@ -58,10 +67,14 @@ def plot_posterior(
 
 @style()
 def plot_trace(
-    source: Rates | HasRates, change: tuple[str, str] | None = None, *, ax: Axes | None = None
+    source: RateSource,
+    change: tuple[str, str] | None = None,
+    *,
+    model: str | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
     """The draws of one rate, or of the overall rate, in order, with a colour for each chain."""
-    rates, canvas = _sampled(source), Canvas(ax, PAGE_WIDTH / 2, 2.4)
+    rates, canvas = _sampled(source, model).rates, Canvas(ax, PAGE_WIDTH / 2, 2.4)
     number = _rate_number(rates, change)
     _draw_trace(canvas, rates, number)
     canvas.ax.set_xlabel(_trace_label(rates))
@@ -69,26 +82,25 @@ def plot_trace(
     return canvas.figure
 
 
-def prior_density(rates: Rates, number: int | None, values: Floats) -> Floats:
+def prior_density(model: Model, prior: tuple[float, float], number: int | None, values: Floats) -> Floats:
     """The prior density of the natural logarithm of one rate, or of the overall rate."""
-    assert rates.prior is not None
-    (shape, rate), count = rates.prior, rates.model.parameter_count
+    (shape, rate), count = prior, model.parameter_count
     overall, weight = values[:, None], np.ones(1)
     if number is not None and count > 1:
         # The rate's share of the overall rate is Beta(1, count - 1). Sum over its logit.
         logit, step = np.linspace(-30, 15, 1500, retstep=True)
         share = 1 / (1 + np.exp(-logit))
-        overall = overall * rates.model.weights[number] / share
+        overall = overall * model.weights[number] / share
         weight = (count - 1) * share * (1 - share) ** (count - 1) * step
     return np.exp(shape * np.log(rate * overall) - rate * overall - math.lgamma(shape)) @ weight
 
 
-def _sampled(source: Rates | HasRates) -> Rates:
-    rates = rates_of(source)
-    if rates.method != "bayes":
-        how = "given" if rates.method == "given" else "fitted by maximum likelihood"
+def _sampled(source: RateSource, model: str | None) -> ModelRates:
+    chosen = model_rates(source, model)
+    if chosen.rates.method != "bayes":
+        how = "given" if chosen.rates.method == "given" else "fitted by maximum likelihood"
         raise InputError(f"these rates were {how}, so they have no posterior; map with Bayesian rates")
-    return rates
+    return chosen
 
 
 def _rate_number(rates: Rates, change: tuple[str, str] | None) -> int | None:
@@ -123,16 +135,18 @@ def _key() -> tuple[list[Line2D | Patch], list[str]]:
     return [Line2D([], [], color=INK, linewidth=1), Patch(facecolor=POSTERIOR)], ["Prior", "Posterior"]
 
 
-def _draw_densities(canvas: Canvas, rates: Rates, number: int | None) -> None:
-    ax, logs = canvas.ax, np.log(_draws(rates, number))
+def _draw_densities(canvas: Canvas, chosen: ModelRates, number: int | None) -> None:
+    ax, rates = canvas.ax, chosen.rates
+    logs = np.log(_draws(rates, number))
     low, high = np.quantile(logs, [0.002, 0.998])
     bins = np.linspace(low - 0.01, high + 0.01, int(np.clip(len(logs) ** 0.5, 5, 30)) + 1)
     posterior = np.histogram(logs, bins)[0] / len(logs) / np.diff(bins)
     ax.stairs(posterior, np.exp(bins), fill=True, color=POSTERIOR, linewidth=0)
     margin = max(min(high - low, 1.5), 0.3)
     values = np.exp(np.linspace(low - margin, high + margin, 120))
-    if rates.prior is not None:
-        ax.plot(values, prior_density(rates, number, values), color=INK, linewidth=1)
+    if priors := chosen.priors[:: len(chosen.priors) // MOST_PRIORS + 1]:
+        curves = [prior_density(rates.model, prior, number, values) for prior in priors]
+        ax.plot(values, np.mean(curves, axis=0), color=INK, linewidth=1)
     ax.set(xscale="log", xlim=values[[0, -1]], ylim=(0, None))
     _tick_logarithms(ax.xaxis, values[0], values[-1], canvas.room[0] / 45)
     ax.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))

@@ -12,10 +12,10 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from hpcsimmap.analysis.pictures.canvas import Canvas
 from hpcsimmap.analysis.pictures.palette import state_colours
+from hpcsimmap.analysis.pictures.sources import MapSource, mapped
 from hpcsimmap.analysis.pictures.style import INK, PAGE_WIDTH, log_axis, style
 from hpcsimmap.analysis.pictures.time_scale import TimeScale
 from hpcsimmap.analysis.pictures.timeline import Changes, Lineages
-from hpcsimmap.data.maps import Maps
 
 #: With more states than this, their bands would hide one another.
 MOST_BANDS = 6
@@ -32,27 +32,14 @@ class TimeOptions(TypedDict, total=False):
     title: str
 
 
-def plot_lineages(maps: Maps, **options: Unpack[TimeOptions]) -> Figure:
-    """The mean number of lineages in each state, with 95% intervals, on a logarithmic axis."""
-    lineages = Lineages(maps.tree, maps.states)
-    lineages.add(maps)
-    return draw_lineages(lineages, **options)
-
-
-def plot_changes_through_time(
-    maps: Maps, *, per_length: bool = False, **options: Unpack[TimeOptions]
-) -> Figure:
-    """The mean number of changes in each of 20 periods, by the state entered, with the total's 95% interval.
-
-    `per_length` divides by the branch length in each period, which shows the tempo rather than the tree's growth.
-    """
-    changes = Changes(maps.tree, maps.states, per_length)
-    changes.add(maps)
-    return draw_changes(changes, **options)
-
-
 @style()
-def draw_lineages(lineages: Lineages, **options: Unpack[TimeOptions]) -> Figure:
+def plot_lineages(maps: MapSource, **options: Unpack[TimeOptions]) -> Figure:
+    """The mean number of lineages in each state, with 95% intervals, on a logarithmic axis."""
+    source = mapped(maps)
+    options.setdefault("title", source.name)
+    lineages = Lineages(source.tree, source.states)
+    for block in source.blocks():
+        lineages.add(block)
     canvas, colours = _time_canvas(lineages.scale, lineages.states, "Lineages", "", **options)
     ax, time, mean = canvas.ax, lineages.scale.reading(lineages.moments), lineages.spread.mean
     ax.set_yscale("log")
@@ -74,8 +61,19 @@ def draw_lineages(lineages: Lineages, **options: Unpack[TimeOptions]) -> Figure:
 
 
 @style()
-def draw_changes(changes: Changes, **options: Unpack[TimeOptions]) -> Figure:
-    label = "Changes per unit of branch length" if changes.per_length else "Changes in each period"
+def plot_changes_through_time(
+    maps: MapSource, *, per_length: bool = False, **options: Unpack[TimeOptions]
+) -> Figure:
+    """The mean number of changes in each of 20 periods, by the state entered, with the total's 95% interval.
+
+    `per_length` divides by each period's branch length, to show the tempo rather than the tree's growth.
+    """
+    source = mapped(maps)
+    options.setdefault("title", source.name)
+    changes = Changes(source.tree, source.states, per_length)
+    for block in source.blocks():
+        changes.add(block)
+    label = "Changes per unit of branch length" if per_length else "Changes in each period"
     canvas, colours = _time_canvas(changes.scale, changes.states, label, "to ", **options)
     ax, edges = canvas.ax, changes.scale.reading(changes.edges)
     heights = np.cumsum(changes.entered / changes.spread.count, axis=1)

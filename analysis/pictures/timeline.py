@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from hpcsimmap.analysis.maps.intervals import describe_draws
 from hpcsimmap.analysis.pictures.time_scale import LEVEL, TimeScale
 from hpcsimmap.data.arrays import Floats, Ints
 from hpcsimmap.data.maps import Maps
@@ -38,7 +39,8 @@ class Spread:
 
     @property
     def interval(self) -> Floats:
-        return np.quantile(self.sample, [0.025, 0.975], axis=0, method="inverted_cdf")
+        summary = describe_draws(self.sample.reshape(len(self.sample), -1), 0.95)
+        return np.reshape([summary["low"], summary["high"]], (2, *self.total.shape))
 
 
 class Lineages:
@@ -62,7 +64,7 @@ class Lineages:
 
 
 class Changes:
-    """Changes in the periods between `edges`: `entered` (periods, states) sums them, `spread` is of their total.
+    """`entered` (periods, states) sums the changes between `edges`, and `spread` is of their total.
 
     With `per_length`, a map's counts are divided by the branch length that its tree has in each period.
     """

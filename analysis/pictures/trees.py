@@ -17,10 +17,11 @@ from hpcsimmap.analysis.pictures.layouts import LAYOUTS
 from hpcsimmap.analysis.pictures.outline import Outline
 from hpcsimmap.analysis.pictures.palette import state_colours
 from hpcsimmap.analysis.pictures.pies import draw_pies, spaced
+from hpcsimmap.analysis.pictures.sources import MapSource, mapped
 from hpcsimmap.analysis.pictures.strokes import draw_branches, draw_leaders, draw_tip_band
 from hpcsimmap.analysis.pictures.style import FONT_SIZE, PAGE_WIDTH, style
 from hpcsimmap.data.arrays import Bools, Floats, Ints
-from hpcsimmap.data.maps import History, Maps
+from hpcsimmap.data.maps import History
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.errors import InputError, listing
 
@@ -59,9 +60,14 @@ def plot_history(history: History, **options: Unpack[TreeOptions]) -> Figure:
     return picture.canvas.figure
 
 
-def plot_nodes(maps: Maps, **options: Unpack[TreeOptions]) -> Figure:
-    """Draws the share of maps in each state as pies, at the nodes and at the tips whose state varies."""
-    return plot_probabilities(maps.tree, maps.states, maps.node_probabilities, **options)
+def plot_nodes(maps: MapSource, **options: Unpack[TreeOptions]) -> Figure:
+    """Draws the share of maps in each state as pies, at the nodes and at the unknown tips."""
+    source = mapped(maps)
+    options.setdefault("title", source.name)
+    unknown = None if source.trait is None else ~source.trait.known
+    return plot_probabilities(
+        source.tree, source.states, source.node_probabilities, unknown=unknown, **options
+    )
 
 
 @style()
@@ -99,22 +105,20 @@ def plot_probabilities(
     return picture.canvas.figure
 
 
-def plot_density(maps: Maps, **options: Unpack[TreeOptions]) -> Figure:
-    """Paints each point of each branch in its likeliest state's colour, paler where that is less sure."""
-    density = paint.Density(Outline(maps.tree), len(maps.states))
-    density.add(maps)
-    return draw_density(density, maps.states, maps.node_probabilities, **options)
-
-
 @style()
-def draw_density(
-    density: paint.Density, states: Sequence[str], probabilities: Floats, **options: Unpack[TreeOptions]
-) -> Figure:
-    picture = _TreePicture(density.outline, states, shaded=True, **options)
-    node_ink = np.zeros(len(probabilities), int)
-    node_ink[density.outline.forks] = paint.shade_numbers(probabilities[density.outline.forks])
+def plot_density(maps: MapSource, **options: Unpack[TreeOptions]) -> Figure:
+    """Paints each point of each branch in its likeliest state's colour, paler where that is less sure."""
+    source = mapped(maps)
+    options.setdefault("title", source.name)
+    outline = Outline(source.tree)
+    picture = _TreePicture(outline, source.states, shaded=True, **options)
+    density = paint.Density(outline, len(source.states))
+    for block in source.blocks():
+        density.add(block)
+    node_ink = np.zeros(source.tree.node_count, int)
+    node_ink[outline.forks] = paint.shade_numbers(source.node_probabilities[outline.forks])
     picture.paint(density.pieces(), node_ink, picture.shades)
-    picture.mark_tips(probabilities[density.outline.tips])
+    picture.mark_tips(source.node_probabilities[outline.tips])
     return picture.canvas.figure
 
 
