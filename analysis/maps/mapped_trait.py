@@ -130,4 +130,5 @@ class MappedTrait:
         return (history for maps in self.blocks() for history in maps)
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.name!r}, {counted(len(self), 'map')}, states {listing(self.states)})"
+        about = f"{self.name!r}, {counted(len(self), 'map')}, states {listing(self.states)}"
+        return f"{type(self).__name__}({about})"

@@ -15,7 +15,9 @@ REFERENCES = {
     "Boyko and Beaulieu 2023": "Boyko JD, Beaulieu JM (2023). Systematic Biology 72: 476–488.",
     "FitzJohn et al. 2009": "FitzJohn RG, Maddison WP, Otto SP (2009). Systematic Biology 58: 595–611.",
     "Hobolth and Stone 2009": "Hobolth A, Stone EA (2009). Annals of Applied Statistics 3: 1204–1231.",
-    "Huelsenbeck et al. 2003": "Huelsenbeck JP, Nielsen R, Bollback JP (2003). Systematic Biology 52: 131–158.",
+    "Huelsenbeck et al. 2003": (
+        "Huelsenbeck JP, Nielsen R, Bollback JP (2003). Systematic Biology 52: 131–158."
+    ),
     "Nielsen 2002": "Nielsen R (2002). Systematic Biology 51: 729–739.",
     "Pagel 1994": "Pagel M (1994). Proceedings of the Royal Society B 255: 37–45.",
     "Vehtari et al. 2021": (
@@ -38,8 +40,8 @@ def _sentences(
     trees = "a tree" if len(plan.trees) == 1 else f"a sample of {len(plan.trees):,} trees"
     libraries = ", ".join(f"{name} {versions[name]}" for name in ("python", "numpy", "h5py"))
     yield (
-        f"We drew {counted(plan.maps, 'stochastic character map')} (Nielsen 2002; Huelsenbeck et al. 2003) of "
-        f"{traits} on {trees} of {tips} with hpcsimmap {versions['hpcsimmap']} ({libraries}; seed "
+        f"We drew {counted(plan.maps, 'stochastic character map')} (Nielsen 2002; Huelsenbeck et al. 2003) "
+        f"of {traits} on {trees} of {tips} with hpcsimmap {versions['hpcsimmap']} ({libraries}; seed "
         f"{plan.seed}), sampling paths along branches by uniformization (Hobolth and Stone 2009)."
     )
     yield from _models(subjects)

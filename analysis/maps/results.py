@@ -10,7 +10,7 @@ from hpcsimmap.analysis.maps.clades import most_credible
 from hpcsimmap.analysis.maps.tables import TraitSummary
 from hpcsimmap.data.maps import Maps
 from hpcsimmap.data.matching import match
-from hpcsimmap.data.plan import Inference
+from hpcsimmap.data.plan import Inference, Subject
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.errors import InputError, counted, listing
 from hpcsimmap.store.maps_reader import MapsReader
@@ -63,9 +63,12 @@ class MapsResult(Mapping[str, TraitSummary]):
             raise InputError(f"{self.result.path} holds the traits {listing(names)}; choose one with --trait")
         return next(self.each(names, by_class=by_class))
 
+    def subject(self, name: str) -> Subject:
+        """A trait as it was read, with its models."""
+        return self.plan.subjects[self._reader.traits[name]]
+
     def __getitem__(self, name: str) -> TraitSummary:
-        number = self._reader.traits[name]
-        subject = self.plan.subjects[number]
+        number, subject = self._reader.traits[name], self.subject(name)
         blocks, inferences = partial(self._reader.blocks, number), self._reader.inferences(number)
         return TraitSummary(
             name, subject.states, self.tree, blocks, inferences, match(self.tree, subject.trait)

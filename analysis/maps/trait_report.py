@@ -79,7 +79,6 @@ def sections(trait: TraitSummary, level: float) -> list[Section]:
         Section("Changes and time", list(_variables(trait, level))),
         Section("Nodes and tips", list(_nodes(trait))),
         Section("Rates", list(_rates(trait, level))),
-        Section("Input", notes(trait)),
     ]
 
 

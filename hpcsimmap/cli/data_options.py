@@ -117,6 +117,11 @@ def read_data(arguments: argparse.Namespace) -> Data:
                 "name them, as in --trait a,b"
             )
         traits = [join_traits(*traits)]
+    if (children := int((trees[0].parent == 0).sum())) > 2:
+        notes.append(
+            f"The root has {children} children, as in a tree that was saved unrooted. If it was, root it "
+            "first: the root decides the direction of changes."
+        )
     if a.unit_lengths:
         notes.append("Every branch was given length 1, so times and rates are in branches.")
     if a.burnin or a.thin > 1:

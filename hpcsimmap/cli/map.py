@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--maps",
         type=data_options.count,
         metavar="N",
-        help=f"of each trait, over all trees (default: {DEFAULT_MAPS}, rounded up to give the trees equal shares)",
+        help=f"of each trait, over all trees (default: {DEFAULT_MAPS}, rounded up to equal shares)",
     )
     add("--seed", type=int, default=1, metavar="S", help="(default: 1)")
     add(

@@ -34,7 +34,7 @@ def infer(tree: Tree, subject: Subject, count: int, stream: Stream, *, diagnose:
     fits = [fit(tree, trait, model) for model in models] if needs_fits else []
     weights = akaike_weights([each.aic for each in fits]) if fits else np.ones(1)
     inferences = []
-    for number, maps in enumerate(_shares(weights, count, stream)):
+    for number, maps in enumerate(share_maps(weights, count, stream)):
         inference = Inference(0, models[number], maps, None, float(weights[number]))
         if fits:
             unbounded = tuple(fits[number].unbounded) if diagnose and maps else ()
@@ -56,7 +56,7 @@ def draw(tree: Tree, subject: Subject, inference: Inference, rows: range, stream
     return replace(subject.observed(maps.hidden or maps), notes=maps.notes)
 
 
-def _shares(weights: Floats, count: int, stream: Stream) -> list[int]:
+def share_maps(weights: Floats, count: int, stream: Stream) -> list[int]:
     """Systematic sampling: each share is within one map of its due, and right on average over trees."""
     edges = np.floor(np.cumsum(weights[:-1]) * count + stream.uniforms(1)).clip(max=count)
     return np.diff(edges.astype(int), prepend=0, append=count).tolist()
