@@ -108,6 +108,13 @@ class Canvas:
             fitted.append(printable(name, most))
         return fitted
 
+    def change_name(self, source: str, arrow: str, target: str, width: float, size: float) -> str:
+        """'a → b', on two lines if one would be wider than this."""
+        line = f"{printable(source)} {arrow} {printable(target)}"
+        if self.text_sizes([line], size)[0, 0] <= width:
+            return line
+        return "\n".join(self.shortened([source, f"{arrow} {target}"], width, size))
+
 
 def figure_of(ax: Axes) -> Figure:
     figure = ax.get_figure(root=True)

@@ -59,7 +59,7 @@ def _histogram(canvas: Canvas, maps: MapSource, kind: tuple[int, int] | None) ->
         counts, colour, name = maps.changes.sum(axis=(1, 2)), GREY, "All changes"
     else:
         counts, colour = maps.changes[:, kind[0], kind[1]], colours(len(maps.states))[kind[1]]
-        name = " → ".join(canvas.shortened([maps.states[end] for end in kind], width / 2 - 4, FONT_SIZE))
+        name = canvas.change_name(maps.states[kind[0]], "→", maps.states[kind[1]], width, FONT_SIZE - 1)
     summary = describe_draws(counts[:, None], 0.95)
     low, median, high = (summary[measure].item() for measure in ("low", "median", "high"))
     # A long tail would squeeze the rest into a bar or two.

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch
-from matplotlib.ticker import NullLocator
 from matplotlib.transforms import Bbox
 
 from hpcsimmap.analysis.pictures.canvas import Canvas
 from hpcsimmap.analysis.pictures.palette import colours
 from hpcsimmap.analysis.pictures.sources import RateSource, model_rates
-from hpcsimmap.analysis.pictures.style import FONT_SIZE, GREY, INK, style
-from hpcsimmap.data.arrays import Bools, Floats
+from hpcsimmap.analysis.pictures.style import FONT_SIZE, GREY, INK, log_ticks, style
+from hpcsimmap.data.arrays import Bools, Floats, Ints
 from hpcsimmap.data.table import format_cell
 
-MOST_DISCS, MOST_ARROWS = 8, 20
+MOST_DISCS, MOST_ARROWS = 8, 14
 #: Points: a state's disc, and the gap between the two arrows of a pair.
 DISC, LANE = 11.0, 5.0
 #: A rate that is this far below the largest is shaded as if it were no smaller.
@@ -58,7 +58,8 @@ def _draw_arrows(canvas: Canvas, states: Sequence[str], Q: Floats, unbounded: Bo
     names = canvas.shortened(states, 0.28 * width, FONT_SIZE)
     name_sizes = canvas.text_sizes(names)
     # An even number of states leaves none at the top, so that neighbours in a square lie level.
-    outward = 1j * np.exp(-2j * np.pi * (np.arange(k) - 0.5 * (k % 2 == 0)) / k)
+    seat = _seats(Q)
+    outward = 1j * np.exp(-2j * np.pi * (seat - 0.5 * (k % 2 == 0)) / k)
     spare = np.array([width, height]) / 2 - DISC - 6 - name_sizes.max(axis=0)
     centres = outward * (min(spare[0], 70) if k == 2 else min(spare[0], spare[1] / abs(outward.imag).max()))
     name_centres = centres + _clear_of(outward, name_sizes, DISC + 4)
@@ -76,8 +77,8 @@ def _draw_arrows(canvas: Canvas, states: Sequence[str], Q: Floats, unbounded: Bo
         text = UNBOUNDED if unbounded[i, j] else format_cell(float(Q[i, j]))
         size = canvas.text_sizes([text], FONT_SIZE - 1)[0] + 2
         # A number lies beside an arrow around the rim, and on an arrow that crosses others.
-        on_rim = (j - i) % k in (1, k - 1)
-        side = -1j * along if both_ways and (j - i) % k != 1 else 1j * along
+        on_rim = (seat[j] - seat[i]) % k in (1, k - 1)
+        side = -1j * along if both_ways and (seat[j] - seat[i]) % k != 1 else 1j * along
         shift = _clear_of(side, size, 2) if on_rim or aside else 0
         places = (
             tail + (head - tail) * np.array([0.5, 0.3, 0.7, 0.2, 0.8, 0.4, 0.6][0 if on_rim else 1 :]) + shift
@@ -109,6 +110,13 @@ def _draw_arrows(canvas: Canvas, states: Sequence[str], Q: Floats, unbounded: Bo
     return True
 
 
+def _seats(Q: Floats) -> Ints:
+    """Each state's place around the circle: the first order that puts most arrows on the rim."""
+    orders = np.array([(0, *rest) for rest in permutations(range(1, len(Q)))])
+    on_rim = (Q + Q.T > 0)[orders, np.roll(orders, 1, axis=1)].sum(axis=1)
+    return np.argsort(orders[on_rim.argmax()])
+
+
 def _clear_of(direction: Floats, size: Floats, gap: float) -> Floats:
     """How far to move a box in this direction for it to clear, by `gap`, the line across the direction."""
     return direction * (gap + (abs(direction.real) * size[..., 0] + abs(direction.imag) * size[..., 1]) / 2)
@@ -131,26 +139,29 @@ def _draw_matrix(canvas: Canvas, states: Sequence[str], Q: Floats, unbounded: Bo
     side = float(np.clip(34 * k, 200, max(340, 6 * k)))
     size = min(FONT_SIZE - 1, side / k / 1.3)
     names = canvas.shortened(states, 90 if canvas.can_grow else canvas.room.min() / 3, size)
-    upright = canvas.text_sizes(names, size)[:, 0].max() + 3 < min(side, canvas.room[0]) / k
-    ax.set_xticks(range(k), names, rotation=0 if upright else 90, fontsize=size)
+    ax.set_xticks(range(k), names, rotation=90, fontsize=size)
     ax.set_yticks(range(k), names, fontsize=size)
 
     bounded = np.ma.masked_where((Q == 0) | unbounded, Q)
     top = float(bounded.max()) if bounded.count() else 1.0
     bottom = float(np.clip(bounded.filled(top).min(), SHADED_RANGE * top, top / 10))
-    shades = LinearSegmentedColormap.from_list("rates", ["#e3eef6", colours(1)[0], "#04263d"])
+    shades = LinearSegmentedColormap.from_list("rates", ["#e3eef6", colours(1)[0], "#063a5c"])
     norm = LogNorm(bottom, top, clip=True)
     edges = np.arange(k + 1) - 0.5
     cells = ax.pcolormesh(edges, edges, bounded, cmap=shades, norm=norm, rasterized=k > 64)
     cells.set(edgecolor="white", linewidth=0.5 if k <= 64 else 0)
     bar = canvas.figure.colorbar(cells, cax=ax.inset_axes((1.03, 0.25, 0.03, 0.5)))
-    ticks = np.geomspace(bottom, top, 3)
-    bar.set_ticks(ticks.tolist(), labels=[format_cell(float(tick)) for tick in ticks])
-    bar.ax.yaxis.set_minor_locator(NullLocator())
+    log_ticks(bar.ax.yaxis, bottom, top, 5)
+    if np.ptp(bounded.filled(top)) == 0:
+        bar.set_ticks([top], labels=[format_cell(top)])
     bar.outline.set_visible(False)
 
     canvas.settle()
     canvas.grow_to(side, side)
+    if canvas.text_sizes(names, size)[:, 0].max() + 3 < canvas.room[0] / k:
+        ax.tick_params(axis="x", labelrotation=0)
+        canvas.settle()
+        canvas.grow_to(side, side)
     cell = canvas.room / k
     ax.tick_params(labelsize=min(size, cell.min() / 1.3))
     for i, j in np.argwhere(unbounded):

@@ -13,15 +13,19 @@ from hpcsimmap.analysis.pictures.canvas import Canvas
 from hpcsimmap.analysis.pictures.outline import Outline
 from hpcsimmap.analysis.pictures.style import FONT_SIZE, INK
 from hpcsimmap.analysis.pictures.time_scale import TimeScale
-from hpcsimmap.analysis.pictures.tip_names import SMALLEST, TipNames
+from hpcsimmap.analysis.pictures.tip_names import TipNames
 from hpcsimmap.data.arrays import Floats
 
-#: Points: the tallest tree that leaves a page room for its legend and axis, and a comfortable row.
-PAGE_HEIGHT, ROW = 620.0, 12.0
+#: Points: what a page holds of a tree and its legend, and a comfortable row.
+PAGE_HEIGHT, ROW = 640.0, 12.0
 #: Points left clear before the root and after the tips, for the marks drawn there.
 MARGIN = 8.0
 #: The share of the width, or of the radius, that the names may take.
-NAME_SHARE = 0.45
+NAME_SHARE, FAN_NAME_SHARE = 0.45, 0.35
+#: Radians between the time axis of a fan and its first tip.
+FAN_START = 0.03
+#: The size of the names in a figure that has grown to hold them.
+ROOMY = 5.0
 GUIDE = "#dddddd"
 
 
@@ -74,9 +78,10 @@ class Rectangular(Layout):
     def fit(self, insist: bool) -> float:
         self.ax.set_xlabel(self.scale.label, fontsize=FONT_SIZE, color=INK)
         self.canvas.settle()
-        width, height = self.canvas.room[0], min(PAGE_HEIGHT, max(self.rows * ROW, 60))
+        tallest = max(PAGE_HEIGHT - self.canvas.reserved, PAGE_HEIGHT / 2)
+        width, height = self.canvas.room[0], min(tallest, max(self.rows, 5) * ROW)
         if self.names and insist:
-            height = max(height, self.rows * self.names.height * SMALLEST + MARGIN)
+            height = max(height, self.rows * self.names.height * ROOMY)
         self.canvas.grow_to(width, height + MARGIN)
         width, height = self.canvas.room
         self.pitch = (height - MARGIN) / self.rows
@@ -110,11 +115,9 @@ class Fan(Layout):
         self.ax.set_xticks([])
         self.canvas.settle()
         side = self.canvas.room[0]
-        if self.rows <= 60:
-            side *= 0.75
         if self.names and insist:
-            circle = (self.rows + 1) * self.names.height * SMALLEST / self.sweep_for(side / 2)
-            side = max(side, 2 * (circle + MARGIN + self.name_width(SMALLEST)))
+            circle = self.rows * self.names.height * ROOMY / self.sweep_for(side / 2)
+            side = max(side, 2 * (circle + MARGIN + self.name_width(ROOMY)))
         self.canvas.grow_to(side, side)
         width, height = self.canvas.room
         radius = min(width, height) / 2
@@ -122,10 +125,12 @@ class Fan(Layout):
         size = 0.0
         if self.names:
             # The names start on a circle that shrinks as they grow, and must fit around it.
-            around = self.names.height * (self.rows + 1) / self.sweep
-            size = self.names.size((radius - 2) / (around + self.names.width), NAME_SHARE * radius, insist)
+            around = self.names.height * self.rows / self.sweep
+            size = self.names.size(
+                (radius - 2) / (around + self.names.width), FAN_NAME_SHARE * radius, insist
+            )
         self.length = radius - MARGIN - self.name_width(size)
-        self.pitch = self.length * self.sweep / (self.rows + 1)
+        self.pitch = self.length * self.sweep / self.rows
 
         self.draw_time_axis(radius)
         unit = self.scale.height / self.length
@@ -137,14 +142,14 @@ class Fan(Layout):
     @staticmethod
     def sweep_for(radius: float) -> float:
         """The angle that the tips span; the rest holds two lines of text at 40% of the radius."""
-        return 2 * math.pi - math.atan(24 / (0.4 * radius))
+        return 2 * math.pi - FAN_START - math.atan(24 / (0.4 * radius))
 
     def draw_time_axis(self, radius: float) -> None:
         readings, labels = self.scale.ticks(self.canvas, self.length)
         depths = self.scale.reading(readings)
         points = depths / self.scale.height * self.length
         # Near the root the wedge is narrower than a label is tall.
-        clear = (points > 10 / math.tan(2 * math.pi - self.sweep)) | (len(points) == 1)
+        clear = (points > 10 / math.tan(2 * math.pi - FAN_START - self.sweep)) | (len(points) == 1)
         self.ax.set_xticks(depths, np.where(clear, labels, "").tolist())
         self.ax.spines["bottom"].set_position(("data", 0))
         self.ax.spines["bottom"].set_bounds(0, self.scale.height)
@@ -160,7 +165,7 @@ class Fan(Layout):
             fontsize=FONT_SIZE - 1,
         )
         for depth in depths[depths > 0]:
-            ring = Arc((0, 0), 2 * depth, 2 * depth, theta2=math.degrees(self.sweep), zorder=0.5)
+            ring = Arc((0, 0), 2 * depth, 2 * depth, theta2=math.degrees(FAN_START + self.sweep), zorder=0.5)
             ring.set(color=GUIDE, linewidth=0.4)
             self.ax.add_artist(ring)
 
@@ -169,7 +174,7 @@ class Fan(Layout):
         return np.column_stack([depth * np.cos(angle), depth * np.sin(angle)])
 
     def angle(self, row: Floats) -> Floats:
-        return (row + 1) * self.sweep / (self.rows + 1)
+        return FAN_START + (row + 0.5) * self.sweep / self.rows
 
 
 LAYOUTS: dict[str, type[Layout]] = {"rectangular": Rectangular, "fan": Fan}

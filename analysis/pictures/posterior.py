@@ -6,16 +6,15 @@ import math
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from hpcsimmap.analysis.pictures.canvas import Canvas
 from hpcsimmap.analysis.pictures.palette import colours
 from hpcsimmap.analysis.pictures.sources import ModelRates, RateSource, model_rates
-from hpcsimmap.analysis.pictures.style import FONT_SIZE, INK, PAGE_WIDTH, log_axis, new_figure, style
+from hpcsimmap.analysis.pictures.style import FONT_SIZE, INK, PAGE_WIDTH, log_ticks, new_figure, style
 from hpcsimmap.data.arrays import Floats
 from hpcsimmap.data.model import Model
 from hpcsimmap.data.rates import Rates
@@ -120,9 +119,9 @@ def _rate_name(canvas: Canvas, rates: Rates, number: int | None) -> str:
     cells = np.argwhere(rates.model.index == number)
     both_ways = rates.model.index[cells[0, 1], cells[0, 0]] == number
     others = len(cells) - 1 - both_ways
-    ends = [rates.model.hidden_states[end] for end in cells[0]]
-    name = (" ↔ " if both_ways else " → ").join(canvas.shortened(ends, 0.38 * canvas.room[0], FONT_SIZE))
-    return f"{name} and {others} more" if others else name
+    source, target = (rates.model.hidden_states[end] for end in cells[0])
+    more = f" and {others} more" if others else ""
+    return canvas.change_name(source, "↔" if both_ways else "→", target + more, canvas.room[0], FONT_SIZE)
 
 
 def _draws(rates: Rates, number: int | None) -> Floats:
@@ -148,7 +147,7 @@ def _draw_densities(canvas: Canvas, chosen: ModelRates, number: int | None) -> N
         curves = [prior_density(rates.model, prior, number, values) for prior in priors]
         ax.plot(values, np.mean(curves, axis=0), color=INK, linewidth=1)
     ax.set(xscale="log", xlim=values[[0, -1]], ylim=(0, None))
-    _tick_logarithms(ax.xaxis, values[0], values[-1], canvas.room[0] / 45)
+    log_ticks(ax.xaxis, values[0], values[-1], canvas.room[0] / 45)
     ax.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     ax.set_title(_rate_name(canvas, rates, number), loc="left")
 
@@ -169,21 +168,8 @@ def _draw_trace(canvas: Canvas, rates: Rates, number: int | None) -> None:
         ax.plot(np.arange(1, len(chain) + 1, stride), chain[::stride], color=colour, linewidth=0.4, alpha=0.8)
     low, high = draws.min() / 1.2, draws.max() * 1.2
     ax.set(yscale="log", ylim=(low, high), xlim=(0, len(chains[0]) + 1), ylabel="Rate")
-    _tick_logarithms(ax.yaxis, low, high, canvas.room[1] / 18)
+    log_ticks(ax.yaxis, low, high, canvas.room[1] / 18)
     ax.xaxis.set_major_locator(
         MaxNLocator(max(1, int(canvas.room[0] // 45)), integer=True, steps=[1, 2, 5, 10])
     )
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-
-
-def _tick_logarithms(axis: Axis, low: float, high: float, most: float) -> None:
-    """The finest series of round numbers that has no more than `most` in the range."""
-    decades = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    for steps in ([1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3], [1]):
-        ticks = np.outer(decades, steps).ravel()
-        ticks = ticks[(low <= ticks) & (ticks <= high)]
-        if len(ticks) <= most:
-            break
-    axis.set_ticks(ticks[:: max(1, math.ceil(len(ticks) / max(most, 1)))])
-    axis.set_minor_locator(NullLocator())
-    log_axis(axis)

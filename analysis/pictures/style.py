@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import io
+import logging
+import math
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -12,13 +15,15 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib import cycler, font_manager, ticker
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from hpcsimmap.analysis.pictures.palette import colours
-from hpcsimmap.errors import InputError
+from hpcsimmap.errors import InputError, listing
 
 INK, GREY = "#222222", "#8c8c8c"
 #: Inches across two columns of a journal.
@@ -31,6 +36,8 @@ FORMATS: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"D
 #: Fonts for the scripts that matplotlib's own lacks, on Linux, macOS and Windows.
 WIDE_FONTS = (
     "Noto Sans CJK JP",
+    "Noto Sans Devanagari",
+    "Noto Sans Thai",
     "WenQuanYi Micro Hei",
     "Droid Sans Fallback",
     "Arial Unicode MS",
@@ -78,19 +85,39 @@ def style() -> Iterator[None]:
 
     Text made inside is never parsed as mathtext, so logarithmic axes need `log_axis`.
     """
-    with matplotlib.style.context(["default", _settings()]):
+    with matplotlib.style.context(["default", _settings()]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # `Picture` says it once, on saving
         yield
 
 
 class Picture(Figure):
     """A figure that keeps our style when it is saved, and shows itself in a notebook."""
 
-    def savefig(self, *arguments: Any, **options: Any) -> None:
+    def savefig(self, fname: Any, **options: Any) -> None:
         with style():
-            super().savefig(*arguments, **options)
+            super().savefig(fname, **options)
+            if not str(options.get("format", fname)).lower().endswith("svg"):
+                _note_missing_glyphs(frozenset("".join(text.get_text() for text in self.findobj(Text))))
 
     def _repr_png_(self) -> bytes:
         return render(self, "png", dpi=130)
+
+
+def _note_missing_glyphs(characters: frozenset[str]) -> None:
+    fonts = [font_manager.get_font(font_manager.findfont(name)) for name in _settings()["font.family"][:-1]]
+    for_boxes = (
+        c for c in characters if c.isprintable() and not any(f.get_char_index(ord(c)) for f in fonts)
+    )
+    if missing := sorted(for_boxes):
+        _say_once(
+            f"No installed font has the characters {listing(missing)}, so they are drawn as boxes; "
+            "install a Noto font that has them, or save the figure as SVG."
+        )
+
+
+@cache
+def _say_once(message: str) -> None:
+    logging.getLogger(__name__).warning(message)
 
 
 @style()
@@ -105,6 +132,19 @@ def log_axis(axis: Axis) -> None:
     """Labels a logarithmic axis with plain numbers. Call it after setting the scale."""
     axis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
     axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def log_ticks(axis: Axis, low: float, high: float, most: float) -> None:
+    """Ticks at the finest series of round numbers that has no more than `most` in the range."""
+    decades = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    for steps in ([1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3], [1]):
+        ticks = np.outer(decades, steps).ravel()
+        ticks = ticks[(low <= ticks) & (ticks <= high)]
+        if len(ticks) <= most:
+            break
+    axis.set_ticks(ticks[:: max(1, math.ceil(len(ticks) / max(most, 1)))])
+    axis.set_minor_locator(ticker.NullLocator())
+    log_axis(axis)
 
 
 def printable(name: str, most: int = 60) -> str:

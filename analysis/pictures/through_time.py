@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TypedDict, Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 
 from hpcsimmap.analysis.pictures.canvas import Canvas
 from hpcsimmap.analysis.pictures.palette import state_colours
 from hpcsimmap.analysis.pictures.sources import MapSource, mapped
-from hpcsimmap.analysis.pictures.style import INK, PAGE_WIDTH, log_axis, style
+from hpcsimmap.analysis.pictures.style import INK, PAGE_WIDTH, log_ticks, style
 from hpcsimmap.analysis.pictures.time_scale import TimeScale
 from hpcsimmap.analysis.pictures.timeline import Changes, Lineages
 
@@ -21,6 +22,8 @@ from hpcsimmap.analysis.pictures.timeline import Changes, Lineages
 MOST_BANDS = 6
 #: The bottom of the logarithmic axis: a state that is in half of the maps, on one lineage.
 FEWEST_LINEAGES = 0.5
+#: An interval ends in an arrowhead at this multiple of the tallest bar.
+TALLEST_INTERVAL = 2.5
 
 
 class TimeOptions(TypedDict, total=False):
@@ -51,11 +54,7 @@ def plot_lineages(maps: MapSource, **options: Unpack[TimeOptions]) -> Figure:
             ax.fill_between(time, low[:, state], high[:, state], color=colour, alpha=0.2, linewidth=0)
     for curve, colour in zip(np.maximum(mean, floor).T, colours, strict=True):
         ax.plot(time, curve, color=colour)
-    steps = [1, 2, 5] if top < 300 and canvas.room[1] > 110 else [1]
-    ticks = np.outer(10 ** np.arange(8), steps).ravel()
-    ax.set_yticks(ticks[ticks <= 1.1 * top])
-    ax.yaxis.set_minor_locator(NullLocator())
-    log_axis(ax.yaxis)
+    log_ticks(ax.yaxis, 1, 1.1 * top, min(top, canvas.room[1] / 20))
     _set_range(canvas, FEWEST_LINEAGES, 1.1 * top)
     return canvas.figure
 
@@ -82,8 +81,13 @@ def plot_changes_through_time(
         ax.stairs(high, edges, baseline=low, fill=True, color=colour, linewidth=0)
     ax.vlines(edges[1:-1], 0, np.maximum(heights[1:, -1], heights[:-1, -1]), color="white", linewidth=1.2)
     low, high = changes.spread.interval
-    ax.vlines((edges[1:] + edges[:-1]) / 2, low, high, color=INK, linewidth=0.7)
-    top = 1.02 * max(high.max(), heights.max()) or 1.0
+    # Near the root a single change is a high tempo, and its interval would dwarf every bar.
+    top = 1.02 * np.clip(high.max(), heights.max(), TALLEST_INTERVAL * heights.max()) or 1.0
+    middles = (edges[1:] + edges[:-1]) / 2
+    ax.vlines(middles, low, np.minimum(high, top), color=INK, linewidth=0.7)
+    ax.plot(
+        middles[high > top], np.full(np.sum(high > top), top), "^", color=INK, markersize=2.5, clip_on=False
+    )
     ticks = np.array(MaxNLocator(max(1, int(canvas.room[1] // 30)), steps=[1, 2, 5, 10]).tick_values(0, top))
     ax.set_yticks(ticks[ticks <= top], [f"{tick:,.6g}" for tick in ticks[ticks <= top]])
     _set_range(canvas, 0, top)
@@ -109,6 +113,8 @@ def _time_canvas(
     canvas.ax.set_xlim(*scale.reading(np.array([0, scale.height])))
     if legend:
         canvas.add_legend([prefix + state for state in states], colours, title)
+    if canvas.text_sizes([label])[0, 0] > canvas.room[1]:
+        canvas.ax.set_ylabel(textwrap.fill(label, 18))
     return canvas, colours
 
 

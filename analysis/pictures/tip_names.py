@@ -19,6 +19,8 @@ MOST_NAMES_ON_A_PAGE = 500
 #: Space around a name, which also absorbs a late change in the size of the user's axis.
 SLACK = 1.1
 
+#: In a name that starts like a species, underscores stand for spaces. A bare species is set in italics.
+STARTS_AS_SPECIES = re.compile(r"[A-Z][a-z]*\.?_[a-z]{2}")
 SPECIES = re.compile(r"[A-Z][a-z]*\.?([ _][a-z][a-z-]+){1,2}")
 
 
@@ -29,8 +31,7 @@ class TipNames:
         self.ax = canvas.ax
         self.italic = [SPECIES.fullmatch(name) is not None for name in names]
         self.texts = [
-            printable(name.replace("_", " ") if italic else name)
-            for name, italic in zip(names, self.italic, strict=True)
+            printable(name.replace("_", " ") if STARTS_AS_SPECIES.match(name) else name) for name in names
         ]
         width, height = canvas.text_sizes(self.texts).max(axis=0) / FONT_SIZE
         self.width, self.height = max(width, 1) * 1.02, max(height, 1) * SLACK
@@ -47,8 +48,12 @@ class TipNames:
         return None
 
     def size(self, largest: float, widest: float, insist: bool) -> float:
-        """The font size, up to `largest`, that keeps within a width; 0 if that would be illegible."""
-        size = min(FONT_SIZE, largest, max(widest / self.width, SMALLEST if widest > 100 else 0))
+        """The font size, up to `largest`, that keeps within a width; 0 if that would be illegible.
+
+        Long names may go half as far again as `widest` rather than be lost.
+        """
+        narrow = widest / self.width
+        size = min(FONT_SIZE, largest, max(narrow, min(SMALLEST, 1.5 * narrow)))
         if insist and size < TINIEST:
             raise InputError(f"{len(self.texts):,} tip names do not fit this axis; enlarge it")
         return size if insist or size >= SMALLEST else 0

@@ -29,7 +29,7 @@ from hpcsimmap.errors import InputError, listing
 MOST_RECTANGULAR_TIPS = 110
 #: Points between tips below which dots and pies give way to a band.
 DOT_PITCH = 3.5
-EVEN_ODDS, PLAIN_BRANCH = "#dcdcdc", "#555555"
+EVEN_ODDS, PLAIN_BRANCH, CROWDED_BRANCH = "#dcdcdc", "#555555", "#999999"
 
 
 class TreeOptions(TypedDict, total=False):
@@ -90,11 +90,12 @@ def plot_probabilities(
         )
     picture = _TreePicture(Outline(tree), states, **options)
     outline, layout = picture.outline, picture.layout
-    plain = np.zeros(tree.node_count, int)
-    picture.paint(paint.whole_branches(outline, plain), plain, to_rgba_array([PLAIN_BRANCH]), thin=True)
+    plain, crowded = np.zeros(tree.node_count, int), layout.pitch < DOT_PITCH
+    grey = to_rgba_array([CROWDED_BRANCH if crowded else PLAIN_BRANCH])
+    picture.paint(paint.whole_branches(outline, plain), plain, grey, thin=True)
     nodes = outline.forks[~np.isnan(probabilities[outline.forks, 0])]
     radius = float(np.clip(0.5 * layout.pitch, 3.0, 5.5))
-    if layout.pitch < DOT_PITCH:
+    if crowded:
         nodes = spaced(layout, nodes, radius)
     # Where pies overlap, the least certain lies on top.
     nodes = nodes[np.argsort(-probabilities[nodes].max(axis=1), kind="stable")]
@@ -145,7 +146,7 @@ class _TreePicture:
         self.outline, self.inks = outline, to_rgba_array(colours)
         sureness, pale = np.linspace(0, 1, paint.SHADES)[:, None], np.array(to_rgba(EVEN_ODDS))
         self.shades = np.clip(pale + sureness * (self.inks[:, None] - pale), 0, 1).reshape(-1, 4)
-        self.canvas = Canvas(ax, PAGE_WIDTH if len(outline.tips) > 30 else 0.75 * PAGE_WIDTH, 4)
+        self.canvas = Canvas(ax, PAGE_WIDTH * (1 if len(outline.tips) > 30 else 0.8), 4)
         if legend:
             self.canvas.add_legend(states, colours, title)
         if legend and shaded and len(states) > 1:
@@ -162,21 +163,21 @@ class _TreePicture:
         points = Affine2D().scale(1 / POINTS_PER_INCH) + self.canvas.figure.dpi_scale_trans
         corner = points + ScaledTranslation(0, 1, ax.transAxes)
         width = min(90, self.canvas.room[0] / 3)
-        bar = ax.inset_axes((5, -self.canvas.reserved - 7, width, 7), transform=corner, in_layout=False)
+        bar = ax.inset_axes((8, -self.canvas.reserved - 8, width, 8), transform=corner, in_layout=False)
         bar.imshow(stripes, extent=(lowest, 1, 0, 1), aspect="auto", interpolation="none")
-        ticks = [lowest, (lowest + 1) / 2, 1] if width > 60 else [lowest, 1]
+        ticks = [tick for tick in (0, 0.25, 0.5, 0.75, 1)[:: 1 if width > 80 else 2] if tick >= lowest]
         bar.set_xticks(ticks, [f"{tick:.2g}" for tick in ticks])
         bar.tick_params(pad=1.5)
         bar.set_yticks([])
         bar.spines[:].set_visible(False)
-        room = self.canvas.room[0] - width - 12
+        room = self.canvas.room[0] - width - 15
         label = self.canvas.shortened([f"Probability of {subject}"], room, FONT_SIZE - 1)[0]
-        ax.text(width + 11, -self.canvas.reserved, label, transform=corner, va="top", fontsize=FONT_SIZE - 1)
-        self.canvas.reserve(23)
+        ax.text(width + 14, -self.canvas.reserved, label, transform=corner, va="top", fontsize=FONT_SIZE - 1)
+        self.canvas.reserve(24)
 
     def paint(self, pieces: paint.Pieces, node_ink: Ints, inks: Floats, thin: bool = False) -> None:
         widest = float(np.clip(0.3 * self.layout.pitch, 0.8, 2.6))
-        draw_branches(self.layout, pieces, node_ink, inks, widest * 0.4 if thin else widest)
+        draw_branches(self.layout, pieces, node_ink, inks, max(0.4 * widest, 0.6) if thin else widest)
         if self.layout.name_size and not self.layout.scale.dated:
             draw_leaders(self.layout)
 
