@@ -1,0 +1,6 @@
+from hpcsimmap.data.arrays import Floats
+from hpcsimmap.kernels.pruning import Pruning
+
+class Descent:
+    def __init__(self, pruning: Pruning) -> None: ...
+    def expectations(self) -> tuple[Floats, Floats, Floats]: ...

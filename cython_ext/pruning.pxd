@@ -1,0 +1,41 @@
+from libc.stdint cimport int16_t, int32_t
+
+from hpcsimmap.kernels.transition cimport Transition
+
+cdef enum RootRule:
+    GIVEN
+    STATIONARY
+    FITZJOHN
+
+
+cdef class Pruning:
+    cdef readonly Py_ssize_t n, k
+    cdef Py_ssize_t observed_count
+    cdef Transition transition
+    cdef const int32_t[::1] parent, end
+
+    # The forks are the internal nodes, less those that a zero-length branch joins to their parent.
+    # The children of forks[f] are children[child_start[f]:child_start[f + 1]].
+    cdef Py_ssize_t fork_count
+    cdef int32_t[::1] forks, child_start, children
+    cdef int16_t[::1] known  # (nodes,): the observed state of a tip that has just one, else -1
+
+    cdef double[::1] partial  # (nodes, k): P(data below | state at the node), rescaled
+    cdef double[::1] message  # (nodes, k): the same, given the state at the top of its branch
+
+    cdef RootRule root_rule
+    cdef double[::1] root_prior, root_posterior  # (k,)
+    cdef double[::1] root_pull  # (k,): how the stationary distribution carries a change of Q to the root
+    cdef double[::1] squares  # (2, k, k)
+
+    cdef double prune(self, const double* Q) noexcept nogil
+    cdef double prune_or_raise(self, const double* Q) except? 1 nogil
+
+
+cdef inline Py_ssize_t first_state(Pruning self, Py_ssize_t node) noexcept nogil:
+    """With `state_stride`: the entries of a node's partial likelihood that can differ from 0."""
+    return max(self.known[node], 0)
+
+
+cdef inline Py_ssize_t state_stride(Pruning self, Py_ssize_t node) noexcept nogil:
+    return self.observed_count if self.known[node] >= 0 else 1

@@ -1,0 +1,327 @@
+"""Draws maps by skipping from one branch with a change to the next.
+
+For each state, the hazards -log P(no change on the branch | that state above it, data) are summed along
+the preorder, so one exponential draw and a search find the next branch that changes. There, a path with
+at least one change is drawn by uniformization (Hobolth and Stone 2009). Nothing is ever rejected.
+"""
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY, M_LN2, exp, log
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+from hpcsimmap.kernels.dense cimport MAX_STATES, apply, copy, scale, total
+from hpcsimmap.kernels.pruning cimport Pruning
+from hpcsimmap.kernels.randomness cimport Generator, Stream, exponential, pick, uniform
+from hpcsimmap.kernels.transition cimport SAFE_RUNG, Transition
+from hpcsimmap.kernels.vector cimport cloned_int, decay, logarithm
+
+import numpy as np
+
+cdef enum:
+    FAN = 8  # the search compares this many sums at once
+    FORCED = 50  # a hazard above any exponential draw: it stands for infinity and keeps the sums finite
+    LONG = 1 << SAFE_RUNG  # on a branch with this many expected jumps, the terms need rescaling
+    WORK_BETWEEN_SIGNALS = 1 << 21
+
+cdef double HUGE = 2.0 ** 400
+
+
+class TooManyChanges(Exception):
+    """The maps would hold about `args[0]` changes, which is past the limit."""
+
+
+cdef class Sampler:
+    cdef Pruning pruning
+    cdef Transition transition
+    cdef Py_ssize_t width  # of a row of `hazard_sums`
+    cdef double[::1] hazard_sums  # (k, width): entry v sums the branches before v; padded with infinity
+    cdef double[::1] changing  # (k, nodes): the weight of all paths with a change; -1 until it is needed
+    cdef int32_t[::1] stack  # (state, end of subtree) pairs
+
+    # Term m of the current branch: `onward` is (x R)^m / m! @ partial, and `changed` the part of it, from
+    # the starting state, that holds a real change.
+    cdef double[::1] onward, changed
+    cdef Py_ssize_t work
+
+    cdef Py_ssize_t rows, maps_done, maps_wanted, most_changes
+    cdef int32_t[::1] branch
+    cdef double[::1] position
+    cdef uint8_t[::1] source, target
+    cdef list columns
+
+    def __init__(self, Pruning pruning):
+        self.pruning, self.transition = pruning, pruning.transition
+        self.width = pruning.n + 1 + FAN
+        self.hazard_sums, self.changing = np.empty(pruning.k * self.width), np.empty(pruning.k * pruning.n)
+        self.stack = np.empty(2 * pruning.n, np.int32)
+        self.onward, self.changed = np.empty(64 * pruning.k), np.empty(64)
+
+    def draw(self, const double[:, :, ::1] Q, Py_ssize_t count, Stream stream, Py_ssize_t most_changes):
+        """`count` maps under one Q, or one under each. Returns the columns of `Maps` and log-likelihoods."""
+        roots, all_offsets = np.empty(count, np.uint8), np.empty(count + 1, np.int64)
+        log_likelihoods = np.empty(Q.shape[0])
+        cdef uint8_t[::1] root = roots
+        cdef int64_t[::1] offsets = all_offsets
+        cdef double[::1] log_likelihood = log_likelihoods
+        cdef Py_ssize_t i
+        self.rows = self.maps_done = offsets[0] = 0
+        self.maps_wanted, self.most_changes = count, most_changes
+        self.columns = [np.empty(0, dtype) for dtype in (np.int32, np.float64, np.uint8, np.uint8)]
+        self.reserve(1024)
+        with nogil:
+            for i in range(count):
+                if i < Q.shape[0]:
+                    log_likelihood[i] = self.pruning.prune_or_raise(&Q[i, 0, 0])
+                    sum_hazards(self, self.pruning, self.transition)
+                root[i] = draw_map(self, &stream.state)
+                offsets[i + 1], self.maps_done = self.rows, i + 1
+        columns, self.columns = [column[:self.rows] for column in self.columns], None
+        self.branch = self.position = self.source = self.target = None
+        return (roots, all_offsets, *columns), log_likelihoods
+
+    cdef int reserve(self, Py_ssize_t extra) except -1:
+        """Makes room for all the maps at the pace so far: pages that stay untouched cost nothing."""
+        cdef double projected = <double>self.rows * self.maps_wanted / (self.maps_done + 1)
+        if projected > self.most_changes:
+            raise TooManyChanges(projected)
+        cdef Py_ssize_t room = max(<Py_ssize_t>(1.3 * projected), 2 * self.rows) + extra
+        for number, column in enumerate(self.columns):
+            self.columns[number] = np.empty(room, column.dtype)
+            self.columns[number][:self.rows] = column[:self.rows]
+        self.branch, self.position, self.source, self.target = self.columns
+        return 0
+
+    cdef int widen_terms(self) except -1:
+        self.onward = np.resize(self.onward, 2 * self.onward.shape[0])
+        self.changed = np.resize(self.changed, 2 * self.changed.shape[0])
+        return 0
+
+
+cdef cloned_int sum_hazards(Sampler self, Pruning pruning, Transition transition) noexcept nogil:
+    cdef Py_ssize_t n = pruning.n, k = pruning.k, width = self.width, state, node, cell
+    cdef double* ratio = &self.changing[0]  # free until the end
+    cdef double running[MAX_STATES]
+    cdef double hazard, length, shift
+    for cell in range(k, n * k):
+        hazard = logarithm(pruning.message[cell] / pruning.partial[cell])
+        ratio[cell] = hazard if pruning.partial[cell] > 0 else INFINITY
+    for state in range(k):
+        running[state] = self.hazard_sums[state * width + 1] = 0
+        for node in range(n + 1, width):
+            self.hazard_sums[state * width + node] = INFINITY
+    for node in range(1, n):
+        length, shift = transition.length[node], shift_of(transition, node)
+        for state in range(k):
+            hazard = ratio[node * k + state] + shift + transition.leaving[state] * length
+            running[state] += min(max(hazard, 0.0), <double>FORCED)
+            self.hazard_sums[state * width + node + 1] = running[state]
+    for cell in range(n * k):
+        self.changing[cell] = -1
+    self.work += n * k
+    return 0
+
+
+cdef inline double shift_of(Transition transition, Py_ssize_t node) noexcept nogil:
+    """The log of the factor that pruning took out of the branch's message."""
+    if transition.closed or transition.pace * transition.length[node] < LONG:
+        return 0
+    return transition.shift[node] * M_LN2
+
+
+cdef cloned_int draw_map(Sampler self, Generator* random) except -1 nogil:
+    """Appends the changes of one map and returns its root state."""
+    if self.pruning.k == 2:
+        return draw_map_with(self, self.pruning, random, 2)
+    if self.pruning.k == 4:
+        return draw_map_with(self, self.pruning, random, 4)
+    return draw_map_with(self, self.pruning, random, self.pruning.k)
+
+
+cdef inline int draw_map_with(Sampler self, Pruning pruning, Generator* random, Py_ssize_t k) except -1 nogil:
+    cdef double running[MAX_STATES]
+    cdef Py_ssize_t node = 1, stop = pruning.n, depth = 0, state, root, ending
+    cdef const double* sums
+    cdef double goal, budget = exponential(random)
+    running[0] = pruning.root_posterior[0]
+    for state in range(1, k):
+        running[state] = running[state - 1] + pruning.root_posterior[state]
+    root = state = pick(running, k, uniform(random))
+    while True:
+        self.work += k
+        if self.work > WORK_BETWEEN_SIGNALS:
+            self.work = 0
+            with gil:
+                PyErr_CheckSignals()
+        sums = &self.hazard_sums[state * self.width]
+        goal = sums[node] + budget
+        if goal >= sums[stop]:
+            if depth == 0:
+                return root
+            depth -= 2
+            budget, node = goal - sums[stop], stop
+            state, stop = self.stack[depth], self.stack[depth + 1]
+            continue
+        node = search(sums, node, stop, goal)
+        ending = draw_path(self, pruning, self.transition, node, state, random, k)
+        if pruning.end[node] > node + 1:
+            self.stack[depth], self.stack[depth + 1] = state, stop
+            depth += 2
+            state, stop = ending, pruning.end[node]
+        node += 1
+        budget = exponential(random)
+
+
+cdef inline Py_ssize_t search(const double* sums, Py_ssize_t node, Py_ssize_t stop, double goal) noexcept nogil:
+    """The last node whose sum is at most `goal`. It lies from `node` up to, but not at, `stop`."""
+    cdef Py_ssize_t step = 1, passed, i
+    while sums[min(node + FAN * step, stop)] <= goal:
+        step *= FAN
+        node += step
+    while step > 1:
+        passed = 0
+        for i in range(1, FAN):
+            passed += sums[min(node + i * step, stop)] <= goal
+        node += passed * step
+        step //= FAN
+    passed = 0
+    for i in range(1, FAN + 1):
+        passed += sums[node + i] <= goal
+    return node + passed
+
+
+cdef inline double weigh_jumps(
+    double* running, Transition transition, Py_ssize_t state, const double* onward, double staying, Py_ssize_t k
+) noexcept nogil:
+    """Running sums of the weights of a jump from `state` to each state. Returns their total."""
+    cdef double weight = 0
+    cdef Py_ssize_t to
+    for to in range(k):
+        weight += transition.jump[to * k + state] * (staying if to == state else onward[to])
+        running[to] = weight
+    return weight
+
+
+cdef inline double changing_weight(
+    Sampler self, Pruning pruning, Transition transition, Py_ssize_t node, Py_ssize_t state, Py_ssize_t k
+) noexcept nogil:
+    """P(a change on the branch, data below | state), times exp(x) unless the branch is long."""
+    cdef double* weight = &self.changing[state * pruning.n + node]
+    cdef double length = transition.length[node], x = transition.pace * length, unchanged
+    if weight[0] < 0:
+        unchanged = decay(max(transition.leaving[state] * length + shift_of(transition, node), 0.0)).kept
+        weight[0] = max(pruning.message[node * k + state] - unchanged * pruning.partial[node * k + state], 0.0)
+        if x < LONG:
+            weight[0] /= decay(x).kept
+    return weight[0]
+
+
+cdef inline Py_ssize_t draw_path(
+    Sampler self,
+    Pruning pruning,
+    Transition transition,
+    Py_ssize_t node,
+    Py_ssize_t state,
+    Generator* random,
+    Py_ssize_t k,
+) except -1 nogil:
+    """Appends a path with at least one change, and returns the state in which it ends."""
+    cdef double running[MAX_STATES]
+    cdef const double* partial = &pruning.partial[node * k]
+    cdef double x = transition.pace * transition.length[node]
+    cdef double goal = uniform(random) * changing_weight(self, pruning, transition, node, state, k)
+    cdef double single = x * weigh_jumps(running, transition, state, partial, 0, k)
+    cdef Py_ssize_t jumps = 1, to
+    if goal >= single or x >= LONG:
+        jumps = count_jumps(self, transition, node, partial, state, goal, k)
+    if self.rows + jumps > self.branch.shape[0]:
+        with gil:
+            self.reserve(jumps)
+    if jumps != 1:
+        return draw_jumps(self, transition, node, state, jumps, random, k)
+    to = 1 - state if k == 2 else pick(running, k, uniform(random))
+    record(self, node, uniform(random), state, to)
+    self.rows += 1
+    return to
+
+
+cdef inline void record(
+    Sampler self, Py_ssize_t node, double position, Py_ssize_t state, Py_ssize_t to
+) noexcept nogil:
+    cdef Py_ssize_t row = self.rows
+    self.branch[row], self.position[row], self.source[row], self.target[row] = node, position, state, to
+
+
+cdef inline Py_ssize_t count_jumps(
+    Sampler self,
+    Transition transition,
+    Py_ssize_t node,
+    const double* partial,
+    Py_ssize_t state,
+    double goal,
+    Py_ssize_t k,
+) except -1 nogil:
+    """Adds up the weights of 1, 2, ... jumps until they pass `goal`. Builds only the terms that it needs."""
+    cdef double running[MAX_STATES]
+    cdef double x = transition.pace * transition.length[node], reached = 0, log_goal = 0, factor
+    cdef Py_ssize_t jumps = 0, last_possible = 0
+    cdef double* onward
+    if x >= LONG:
+        log_goal = log(goal) + x + shift_of(transition, node)
+        goal = exp(log_goal)
+    copy(&self.onward[0], partial, k)
+    self.changed[0] = 0
+    while True:
+        jumps += 1
+        if jumps == self.changed.shape[0]:
+            with gil:
+                self.widen_terms()
+        onward, factor = &self.onward[jumps * k], x / jumps
+        self.changed[jumps] = factor * weigh_jumps(
+            running, transition, state, onward - k, self.changed[jumps - 1], k
+        )
+        reached += self.changed[jumps]
+        if reached > goal:
+            self.work += jumps * k
+            return jumps
+        if self.changed[jumps] > 1e-18 * reached:
+            last_possible = jumps
+        elif jumps > x + k and jumps > last_possible + k:  # rounding left the goal just out of reach
+            return last_possible
+        apply(onward, &transition.jump[0], onward - k, k)
+        scale(onward, k, factor)
+        if x >= LONG and total(onward, k) > HUGE:
+            scale(onward, k, 1 / HUGE)
+            self.changed[jumps] /= HUGE
+            reached /= HUGE
+            log_goal -= log(HUGE)
+            goal = exp(log_goal)
+
+
+cdef inline Py_ssize_t draw_jumps(
+    Sampler self,
+    Transition transition,
+    Py_ssize_t node,
+    Py_ssize_t state,
+    Py_ssize_t jumps,
+    Generator* random,
+    Py_ssize_t k,
+) noexcept nogil:
+    """Draws where each jump leads, and records those that change the state."""
+    cdef double running[MAX_STATES]
+    cdef Py_ssize_t first = self.rows, left, to, row
+    cdef const double* onward
+    cdef double clock = 0  # sums of exponentials, once scaled, are sorted uniforms
+    for left in range(jumps - 1, -1, -1):
+        onward = &self.onward[left * k]
+        weigh_jumps(
+            running, transition, state, onward, self.changed[left] if self.rows == first else onward[state], k
+        )
+        to = pick(running, k, uniform(random))
+        clock += exponential(random)
+        record(self, node, clock, state, to)
+        self.rows += to != state
+        state = to
+    clock += exponential(random)
+    for row in range(first, self.rows):
+        self.position[row] /= clock
+    return state
