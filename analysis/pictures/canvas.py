@@ -38,7 +38,7 @@ class Canvas:
             engine.execute(self.figure)
 
     def size_of(self, box: Bbox) -> Floats:
-        return box.size * POINTS_PER_INCH / self.figure.dpi
+        return np.array(box.size) * POINTS_PER_INCH / self.figure.dpi
 
     @property
     def room(self) -> Floats:

@@ -37,7 +37,7 @@ def plot_changes(maps: MapSource, change: tuple[str, str] | None = None, *, ax: 
     columns = 2 if len(kinds) == 4 else min(3, len(kinds))
     rows = math.ceil(len(kinds) / columns)
     figure = new_figure(0.4 + 2.2 * columns, 0.5 + 1.5 * rows)
-    left_out = np.count_nonzero(totals) - len(commonest)
+    left_out = int(np.count_nonzero(totals)) - len(commonest)
     note = f" ({counted(left_out, 'rarer kind')} not shown)" if left_out else ""
     figure.supxlabel(f"Number of changes{note}")
     figure.supylabel("Share of maps")

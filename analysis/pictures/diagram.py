@@ -11,6 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.transforms import Bbox
+from numpy.typing import NDArray
 
 from hpcsimmap.analysis.pictures.canvas import Canvas
 from hpcsimmap.analysis.pictures.palette import colours
@@ -25,6 +26,8 @@ DISC, LANE = 11.0, 5.0
 #: A rate that is this far below the largest is shaded as if it were no smaller.
 SHADED_RANGE = 1e-4
 UNBOUNDED = "unbounded"
+
+Points = NDArray[np.complex128]
 
 
 @style()
@@ -117,7 +120,7 @@ def _seats(Q: Floats) -> Ints:
     return np.argsort(orders[on_rim.argmax()])
 
 
-def _clear_of(direction: Floats, size: Floats, gap: float) -> Floats:
+def _clear_of(direction: Points, size: Floats, gap: float) -> Points:
     """How far to move a box in this direction for it to clear, by `gap`, the line across the direction."""
     return direction * (gap + (abs(direction.real) * size[..., 0] + abs(direction.imag) * size[..., 1]) / 2)
 
@@ -171,7 +174,7 @@ def _draw_matrix(canvas: Canvas, states: Sequence[str], Q: Floats, unbounded: Bo
     rows, columns = np.nonzero(~np.ma.getmaskarray(bounded))
     texts = [format_cell(rate) for rate in Q[rows, columns].tolist()]
     if texts and canvas.text_sizes(texts, 6)[:, 0].max() + 2 < cell[0]:
-        for i, j, text in zip(rows, columns, texts, strict=True):
+        for i, j, text in zip(rows.tolist(), columns.tolist(), texts, strict=True):
             ax.text(
                 j,
                 i,

@@ -32,7 +32,7 @@ class Outline:
         drawn = np.flatnonzero(~np.isnan(self.row))
         self.forks = drawn[self.first_row[drawn] < self.last_row[drawn]]
         drawn = drawn[1:]
-        self.branches = drawn[self.step(tree.depth[drawn]) > self.step(tree.depth[tree.parent[drawn]])]
+        self.branches: Ints = drawn[self.step(tree.depth[drawn]) > self.step(tree.depth[tree.parent[drawn]])]
 
     def step(self, depth: Floats) -> Floats:
         return np.rint(depth / (self.tree.height or 1.0) * DEPTH_STEPS)

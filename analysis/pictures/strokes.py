@@ -38,9 +38,10 @@ def draw_branches(layout: Layout, pieces: Pieces, node_ink: Ints, inks: Floats, 
 def draw_tip_band(layout: Layout, tip_ink: Ints, inks: Floats) -> None:
     """A band beyond the tips, in the colour of each, for tips too close together for dots."""
     first = np.flatnonzero(np.diff(tip_ink, prepend=-1))
+    edges = np.append(first, layout.rows).astype(float) - 0.5
     width = MARGIN - 3
     depth = np.full(len(first), layout.beyond_tips(2 + width / 2))
-    runs = _strokes(layout, (depth, depth), (first - 0.5, np.append(first[1:], layout.rows) - 0.5))
+    runs = _strokes(layout, (depth, depth), (edges[:-1], edges[1:]))
     _add(layout, runs, tip_ink[first], inks, np.full(len(first), width), "butt")
 
 

@@ -16,10 +16,11 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
-from matplotlib import cycler, font_manager, ticker
+from matplotlib import font_manager, ticker
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
 from hpcsimmap.analysis.pictures.palette import colours

@@ -23,12 +23,12 @@ class Spread:
 
     def __init__(self, *shape: int) -> None:
         self.count, self.stride = 0, 1
-        self.total, self.sample = np.zeros(shape), np.empty((0, *shape), np.float32)
+        self.total, self.sample = np.zeros(shape), np.empty((0, *shape))
 
     def add(self, rows: Floats | Ints) -> None:
         self.total += rows.sum(axis=0)
         sampled = rows[-self.count % self.stride :: self.stride]
-        self.sample = np.concatenate([self.sample, sampled], dtype=np.float32)
+        self.sample = np.concatenate([self.sample, sampled])
         self.count += len(rows)
         while len(self.sample) >= 2 * SAMPLE:
             self.sample, self.stride = self.sample[::2], 2 * self.stride

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.transforms import Affine2D, ScaledTranslation
+from matplotlib.transforms import Affine2D, BboxTransformTo, ScaledTranslation
 
 from hpcsimmap.analysis.pictures import paint
 from hpcsimmap.analysis.pictures.canvas import POINTS_PER_INCH, Canvas
@@ -161,7 +161,7 @@ class _TreePicture:
         else:
             stripes, lowest, subject = stripes[:4], 1 / len(states), "the likeliest state"
         points = Affine2D().scale(1 / POINTS_PER_INCH) + self.canvas.figure.dpi_scale_trans
-        corner = points + ScaledTranslation(0, 1, ax.transAxes)
+        corner = points + ScaledTranslation(0, 1, BboxTransformTo(ax.bbox))
         width = min(90, self.canvas.room[0] / 3)
         bar = ax.inset_axes((8, -self.canvas.reserved - 8, width, 8), transform=corner, in_layout=False)
         bar.imshow(stripes, extent=(lowest, 1, 0, 1), aspect="auto", interpolation="none")

@@ -112,7 +112,7 @@ class StudySummary:
             nested.setdefault(tuple(row.pop(key) for key in keys), []).append(row)
         tables: dict[str, Any] = {name: getattr(self, name) for name in TABLES if name != "bins"}
         tables["calibration"] = [
-            {**row, "bins": nested[tuple(map(row.get, keys))]} for row in self.calibration
+            {**row, "bins": nested[tuple(row[key] for key in keys)]} for row in self.calibration
         ]
         return {"name": self.description.name, "seed": self.description.seed, **tables}
 

@@ -65,7 +65,7 @@ def test_clades_are_found_as_sets_of_names_would_find_them(random, tips):
 
 @pytest.fixture
 def maps():
-    """On ((A:1,B:1):1,C:2): one map that turns b halfway to A, and one that turns a a quarter of the way to C."""
+    """On ((A:1,B:1):1,C:2), one map turns b halfway to A, and one turns a a quarter of the way to C."""
     tree = hs.Tree([-1, 0, 1, 1, 0], [0, 1, 1, 1, 2], ["", "", "A", "B", "C"])
     root, target = np.uint8([0, 1]), np.uint8([1, 0])
     return hs.Maps(
