@@ -12,7 +12,7 @@ from typing import TypeVar
 from mpi4py import MPI
 
 from hpcsimmap.scheduler.faults import explain, portable
-from hpcsimmap.scheduler.team import Dispatcher, Team
+from hpcsimmap.scheduler.team import GRACE_SECONDS, Dispatcher, Team
 from hpcsimmap.scheduler.worker import Supply
 
 T = TypeVar("T")
@@ -22,8 +22,6 @@ WANTS, ADVANCED, LEAVES = range(3)
 LONGEST_NAP = 0.005
 #: Progress reports reach the leader at about this rate at most, however many ranks there are.
 REPORTS_A_SECOND = 200
-#: After one rank stops, how long the others get to save before they are killed.
-GRACE_SECONDS = 15.0
 
 
 def _wait_for(ready: Callable[[], T]) -> T:

@@ -79,7 +79,7 @@ def run_on(
 
         leader = team.together(lambda: lead() if team.rank == 0 else None)
         with team.supply(leader.dispatcher if leader else None) as supply:
-            work(job, supply, Saver(path, description.fingerprint, stop.check), stop, team.rank)
+            work(job, supply, Saver(path, description.fingerprint, team.rank, stop.check), stop, team.rank)
         team.together(lambda: leader.conclude(merge, stop) if leader else None)
 
 

@@ -12,6 +12,9 @@ from hpcsimmap.scheduler.worker import Supply
 
 T = TypeVar("T")
 
+#: After one rank stops, how long the others get to save before they are killed.
+GRACE_SECONDS = 15.0
+
 
 class Dispatcher:
     """The supply of the leader, rank 0, which holds the queue and works like any other rank."""

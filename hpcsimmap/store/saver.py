@@ -18,9 +18,10 @@ FOLD = 32
 
 
 class Saver:
-    def __init__(self, output: Path, fingerprint: str, checkpoint: Callable[[], None]) -> None:
+    def __init__(self, output: Path, fingerprint: str, rank: int, checkpoint: Callable[[], None]) -> None:
         self._folder = parts_folder(output)
         self._fingerprint = fingerprint
+        self._rank = rank
         self._checkpoint = checkpoint
         self._steps: list[tuple[range, Tables]] = []
         self._seconds = 0.0
@@ -60,7 +61,7 @@ class Saver:
             self._levels[level + 1].append(folded)
 
     def _new_name(self, first_task: int) -> Path:
-        return self._folder / f"part-{first_task:010}-{secrets.token_hex(4)}.h5"
+        return self._folder / f"part-{first_task:010}-rank{self._rank}-{secrets.token_hex(4)}.h5"
 
 
 def byte_count(tables: Tables) -> int:

@@ -1,4 +1,4 @@
-"""The tree simulators against known distributions. Each statistical check fails by chance 1 time in 10,000."""
+"""The tree simulators against known distributions. A statistical check fails by chance once in 10,000."""
 
 from collections import Counter
 from pathlib import Path
