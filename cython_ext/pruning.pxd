@@ -28,6 +28,9 @@ cdef class Pruning:
     cdef double[::1] root_pull  # (k,): how the stationary distribution carries a change of Q to the root
     cdef double[::1] squares  # (2, k, k)
 
+    cdef double[::1] Q  # (k, k), in numpy's order and with no diagonal
+
+    cdef void place_rates(self, const int32_t* index, const double* rates) noexcept nogil
     cdef double prune(self, const double* Q) noexcept nogil
     cdef double prune_or_raise(self, const double* Q) except? 1 nogil
 

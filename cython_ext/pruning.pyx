@@ -43,6 +43,7 @@ cdef class Pruning:
         self.transition = Transition(length, self.k)
         self.partial, self.message = np.empty(self.n * self.k), np.empty(self.n * self.k)
         self.root_prior, self.root_posterior = np.empty(self.k), np.empty(self.k)
+        self.Q = np.empty(self.k * self.k)
         self.root_rule = STATIONARY if root == "stationary" else FITZJOHN if root == "fitzjohn" else GIVEN
         if self.root_rule == STATIONARY:
             self.root_pull, self.squares = np.empty(self.k), np.empty(2 * self.k * self.k)
@@ -53,6 +54,12 @@ cdef class Pruning:
             )
         list_children(self, length)
         load_tips(self, likelihood)
+
+    cdef void place_rates(self, const int32_t* index, const double* rates) noexcept nogil:
+        """Fills `Q` from a model's rates."""
+        cdef Py_ssize_t cell
+        for cell in range(self.k * self.k):
+            self.Q[cell] = rates[index[cell]] if index[cell] >= 0 else 0
 
     cdef double prune(self, const double* Q) noexcept nogil:
         """The log-likelihood: minus infinity for impossible data, and NaN if Q is too fast."""

@@ -56,10 +56,17 @@ cdef class Sampler:
         self.stack = np.empty(2 * pruning.n, np.int32)
         self.onward, self.changed = np.empty(64 * pruning.k), np.empty(64)
 
-    def draw(self, const double[:, :, ::1] Q, Py_ssize_t count, Stream stream, Py_ssize_t most_changes):
-        """`count` maps under one Q, or one under each. Returns the columns of `Maps` and log-likelihoods."""
+    def draw(
+        self,
+        const int32_t[:, ::1] index,
+        const double[:, ::1] rates,
+        Py_ssize_t count,
+        Stream stream,
+        Py_ssize_t most_changes,
+    ):
+        """`count` maps under one row of rates, or one under each: the columns of `Maps`, and log-likelihoods."""
         roots, all_offsets = np.empty(count, np.uint8), np.empty(count + 1, np.int64)
-        log_likelihoods = np.empty(Q.shape[0])
+        log_likelihoods = np.empty(rates.shape[0])
         cdef uint8_t[::1] root = roots
         cdef int64_t[::1] offsets = all_offsets
         cdef double[::1] log_likelihood = log_likelihoods
@@ -70,8 +77,9 @@ cdef class Sampler:
         self.reserve(1024)
         with nogil:
             for i in range(count):
-                if i < Q.shape[0]:
-                    log_likelihood[i] = self.pruning.prune_or_raise(&Q[i, 0, 0])
+                if i < rates.shape[0]:
+                    self.pruning.place_rates(&index[0, 0], &rates[i, 0])
+                    log_likelihood[i] = self.pruning.prune_or_raise(&self.pruning.Q[0])
                     sum_hazards(self, self.pruning, self.transition)
                 root[i] = draw_map(self, &stream.state)
                 offsets[i + 1], self.maps_done = self.rows, i + 1

@@ -23,7 +23,7 @@ EXAMPLES, ALL_EXAMPLES = 2_000, 100_000
 MOST_REASONS = 20
 
 
-def summarise_study(
+def summarize_study(
     result: str | os.PathLike[str] | Result, level: float = 0.95, bins: int = 20
 ) -> StudySummary:
     """The tables of a result of `run` or `check`, finished or not.
@@ -32,7 +32,7 @@ def summarise_study(
     """
     if not isinstance(result, Result):
         with Result(result) as opened:
-            return summarise_study(opened, level, bins)
+            return summarize_study(opened, level, bins)
     if not 0 < level < 1:
         raise InputError(f"the level is {level}; give a number between 0 and 1, such as 0.95")
     if not (isinstance(bins, Integral) and 1 <= bins <= MOST_BINS):

@@ -34,9 +34,9 @@ class View:
 
             document = maps.describe(result, self.level, self.traits, self.by_class)
         else:
-            from hpcsimmap.analysis.studies import report, summarise_study
+            from hpcsimmap.analysis.studies import report, summarize_study
 
-            document = report.describe(summarise_study(result, self.level, self.bins))
+            document = report.describe(summarize_study(result, self.level, self.bins))
         return document if result.complete else replace(document, notes=[result.progress, *document.notes])
 
     def data(self, result: Result) -> dict[str, Any]:
@@ -45,9 +45,9 @@ class View:
 
             tables = maps.data(result, self.level, self.traits, self.by_class)
         else:
-            from hpcsimmap.analysis.studies import summarise_study
+            from hpcsimmap.analysis.studies import summarize_study
 
-            tables = summarise_study(result, self.level, self.bins).to_json()
+            tables = summarize_study(result, self.level, self.bins).to_json()
         progress = {"done": result.done_count, "tasks": result.task_count, "complete": result.complete}
         return {"kind": result.kind, "progress": progress, **tables}
 

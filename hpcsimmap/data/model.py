@@ -55,6 +55,15 @@ class Model:
         """`rates @ weights` is the overall rate: the mean, over states, of the rate of leaving."""
         return np.bincount(self.index[self.index >= 0]) / self.size
 
+    @cached_property
+    def weight_sum(self) -> float:
+        return float(self.weights.sum())
+
+    @cached_property
+    def fan_out(self) -> int:
+        """The most kinds of change out of any one state."""
+        return int((self.index >= 0).sum(axis=1).max())
+
     def Q(self, rates: Floats) -> Floats:
         """The matrix of a vector of rates, or a stack of matrices for a stack of vectors."""
         Q = np.where(self.index >= 0, np.take(rates, self.index, axis=-1), 0.0)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hpcsimmap.data.arrays import Floats
 from hpcsimmap.data.model import Model
@@ -94,3 +95,7 @@ class Rates:
     def overall(self) -> Floats:
         """The mean rate of leaving a state, for each row of `values`."""
         return np.sum(self.values * self.model.weights, axis=-1)
+
+    def take(self, rows: ArrayLike) -> Rates:
+        chosen = np.asarray(rows)
+        return replace(self, values=self.values[chosen], log_likelihood=self.log_likelihood[chosen])

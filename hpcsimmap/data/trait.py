@@ -62,8 +62,8 @@ class Trait:
             )
         likelihood = np.zeros((len(self.tips), len(states)))
         likelihood[:, [list(states).index(state) for state in self.states]] = self.likelihood
-        blank = (self.likelihood == 1).all(axis=1) & (len(self.states) > 1)
-        likelihood[blank] = 1
+        # With one state, a missing tip is 0, to tell it from a known one.
+        likelihood[(self.likelihood == (len(self.states) > 1)).all(axis=1)] = 1
         return Trait(self.tips, states, likelihood, self.name, self.source, self.notes)
 
     def __repr__(self) -> str:

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from hpcsimmap.data.model import Model
 from hpcsimmap.data.trait import Trait
 from hpcsimmap.errors import InputError
@@ -40,14 +38,8 @@ def candidates(
 
 def first_alike(models: Sequence[Model]) -> list[int]:
     """For each model, the first that is the same but for its name, as ER is to SYM with two states."""
-    keys = [(m.states, m.rate_classes, _ties(m)) for m in models]
+    keys = [(m.states, m.rate_classes, m.index.tobytes()) for m in models]
     return [keys.index(key) for key in keys]
-
-
-def _ties(model: Model) -> bytes:
-    """Which cells of Q share a rate, however the rates are numbered."""
-    _, first_cells, inverse = np.unique(model.index, return_index=True, return_inverse=True)
-    return first_cells[inverse].tobytes()
 
 
 def _model(name: str, trait: Trait, rate_classes: int, root: str) -> Model:

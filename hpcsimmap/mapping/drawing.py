@@ -11,7 +11,9 @@ from hpcsimmap.data.maps import Maps
 from hpcsimmap.data.plan import Inference, Subject
 from hpcsimmap.data.rates import Rates
 from hpcsimmap.data.tree import Tree
+from hpcsimmap.inference.engine import engine_of, matched_trait
 from hpcsimmap.inference.fitting import akaike_weights, fit
+from hpcsimmap.inference.posterior import draw_posterior
 from hpcsimmap.inference.sampling import infer_rates, sample_maps
 from hpcsimmap.kernels.randomness import Stream
 
@@ -27,7 +29,7 @@ def infer(tree: Tree, subject: Subject, count: int, stream: Stream, *, diagnose:
 
     `diagnose` also finds the rates that the data cannot bound.
     """
-    trait, models = subject.trait, subject.models
+    trait, models = matched_trait(tree, subject.trait), subject.models
     if isinstance(subject.rates, Rates):
         return [Inference(0, models[0], count, infer_rates(tree, trait, count, rates=subject.rates))]
     needs_fits = diagnose or len(models) > 1 or subject.rates == "ml"
@@ -40,9 +42,10 @@ def infer(tree: Tree, subject: Subject, count: int, stream: Stream, *, diagnose:
             unbounded = tuple(fits[number].unbounded) if diagnose and maps else ()
             inference = replace(inference, aic=fits[number].aic, unbounded=unbounded)
         if maps and subject.rates == "ml":
-            inference = replace(inference, rates=fits[number].rates)
+            inference = replace(inference, rates=fits[number].rates_for_maps)
         elif maps:
-            rates = infer_rates(tree, trait, maps, model=models[number], prior=subject.prior, seed=stream)
+            engine = engine_of(tree, trait, models[number])
+            rates = draw_posterior(engine, models[number], maps, subject.prior, None, stream)
             inference = replace(inference, rates=rates)
         inferences.append(inference)
     return inferences

@@ -20,7 +20,7 @@ from hpcsimmap.formats.files import read_bytes, read_utf8
 from hpcsimmap.formats.matrices import read_matrix
 from hpcsimmap.inference.fitting import akaike_weights, fit
 from hpcsimmap.mapping.candidates import first_alike
-from hpcsimmap.models import checked_root, model_of
+from hpcsimmap.models import model_of
 
 Record = dict[str, Any]
 
@@ -84,11 +84,8 @@ class RatesFile:
                 f"{self.path} is a fit of {best['trait']}, with the states {listing(observed)}, but "
                 f"{trait.name} has the states {listing(trait.states)}; fit {trait.name} itself"
             )
-        rates = self._checked(best["Q"], best["states"], "equal")
-        chosen_root = checked_root(root or best.get("root", "equal"), observed)
-        model = replace(
-            rates.model, name=best["model"], states=observed, root=chosen_root, rate_classes=classes
-        )
+        rates = self._checked(best["Q"], observed, root or best.get("root", "equal"), classes)
+        model = replace(rates.model, name=best["model"])
         note = (
             f"The rates are those of the {label(model.name, classes)} fit of {best['trait']} in {self.path}."
         )
@@ -139,8 +136,8 @@ class RatesFile:
             raise InputError(f"{self.path} has no fit of that model; choose from {listing(names)}")
         return min(chosen, key=lambda record: record["aic"])
 
-    def _checked(self, Q: Any, states: Sequence[str], root: str) -> Rates:
+    def _checked(self, Q: Any, states: Sequence[str], root: str, classes: int = 1) -> Rates:
         try:
-            return model_of(Q, states, root)
+            return model_of(Q, states, root, classes)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import string
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +13,7 @@ from hpcsimmap.data.rates import Rates
 from hpcsimmap.data.trait import MAX_STATES
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.errors import InputError, listing
-from hpcsimmap.inference.simulation import draw_prior, simulate
+from hpcsimmap.inference.simulation import default_states, draw_prior, simulate
 from hpcsimmap.kernels.randomness import Stream
 from hpcsimmap.models import model_of
 from hpcsimmap.studies import subsets
@@ -62,7 +61,7 @@ def read_truth(section: Section) -> Truth:
         model = read_model(section, states)
         states = model.states
         if kind == "rate":
-            each = section.number("rate") / model.weights.sum()
+            each = section.number("rate") / model.weight_sum
             rates = Rates("given", model, np.full((1, model.parameter_count), each), np.full(1, np.nan))
         else:
             rates = partial(draw_prior, model, *_shape_and_rate(section), 1)
@@ -77,19 +76,14 @@ def _states(section: Section) -> tuple[str, ...]:
         if not 2 <= len(set(names)) == len(names) <= MAX_STATES:
             raise section.wrong("states", f"from 2 to {MAX_STATES} different names")
         return tuple(names)
-    count = section.whole("states", 2, MAX_STATES)
-    if count <= len(string.ascii_lowercase):
-        return tuple(string.ascii_lowercase[:count])
-    return tuple(f"s{number}" for number in range(1, count + 1))
+    return default_states(section.whole("states", 2, MAX_STATES))
 
 
 def _given_matrix(section: Section, states: tuple[str, ...]) -> Rates:
     section.refuse(["model"], "beside Q, which already gives every rate")
     classes, root = read_rate_classes(section), read_root(section, states)
-    rows = replace(read_model(section, states), rate_classes=classes).hidden_states
     with section.blaming("Q"):
-        rates = model_of(section.values["Q"], rows)
-    return replace(rates, model=replace(rates.model, states=states, rate_classes=classes, root=root))
+        return model_of(section.values["Q"], states, root, classes)
 
 
 def _shape_and_rate(section: Section) -> tuple[float, float]:

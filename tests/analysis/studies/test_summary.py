@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from hpcsimmap.analysis.document.strict_json import render_json
-from hpcsimmap.analysis.studies import summarise_study
+from hpcsimmap.analysis.studies import summarize_study
 from hpcsimmap.errors import InputError
 from hpcsimmap.store import pieces
 from hpcsimmap.store.format import Shard
@@ -27,7 +27,7 @@ def path(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def summary(path):
-    return summarise_study(path, level=0.9, bins=10)
+    return summarize_study(path, level=0.9, bins=10)
 
 
 def hits(draws, truth):
@@ -137,7 +137,7 @@ def test_failures_are_counted_in_every_table(summary):
 
 def test_the_size_of_blocks_changes_nothing(summary, path, monkeypatch):
     monkeypatch.setattr(pieces, "BLOCK_BYTES", 150_000)
-    again = summarise_study(path, level=0.9, bins=10)
+    again = summarize_study(path, level=0.9, bins=10)
     for name in ("coverage", "predictions", "bins", "differences"):
         for ours, theirs in zip(getattr(summary, name), getattr(again, name), strict=True):
             assert ours == pytest.approx(theirs, nan_ok=True, abs=1e-7)
@@ -145,14 +145,14 @@ def test_the_size_of_blocks_changes_nothing(summary, path, monkeypatch):
 
 
 def test_a_shard_counts_only_its_own_replicates(tmp_path):
-    part = summarise_study(STUDY.save(tmp_path / "part.h5", shard=Shard(1, 3)))
+    part = summarize_study(STUDY.save(tmp_path / "part.h5", shard=Shard(1, 3)))
     assert sum(part.methods.where(method="right")["n"]) == 200
     assert "200 of 600" in part.progress
 
 
 def test_predictive_check(tmp_path):
     study = MadeUpStudy(methods={"yours": Behaviour()}, observed=Observed(25, [26, 24]))
-    parsimony, first, _ = summarise_study(study.save(tmp_path / "check.h5")).predictive
+    parsimony, first, _ = summarize_study(study.save(tmp_path / "check.h5")).predictive
     truth = study.tables[truth_table(0)]
     assert (parsimony["p_value"], parsimony["verdict"]) == (2 / 301, "fail")
     assert parsimony["high"] == np.quantile(truth["parsimony"], 0.975, method="inverted_cdf")
@@ -165,4 +165,4 @@ def test_predictive_check(tmp_path):
 )
 def test_bad_options_are_named(path, options):
     with pytest.raises(InputError, match=next(iter(options))):
-        summarise_study(path, **options)
+        summarize_study(path, **options)

@@ -1,0 +1,6 @@
+from hpcsimmap.data.arrays import Floats, Ints
+from hpcsimmap.kernels.descent import Descent
+
+class Surface:
+    def __init__(self, descent: Descent, index: Ints, weights: Floats, total_length: float) -> None: ...
+    def gradient(self, rates: Floats) -> Floats: ...

@@ -1,0 +1,1 @@
+"""From a tree and a trait to likelihoods, fits, rates and maps."""

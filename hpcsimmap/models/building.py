@@ -1,0 +1,93 @@
+"""Checks what the user gave as a model, and builds it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hpcsimmap.data.arrays import Ints, frozen
+from hpcsimmap.data.model import Model, Root
+from hpcsimmap.data.trait import MAX_STATES
+from hpcsimmap.errors import InputError, listing
+from hpcsimmap.models.families import NAMED, numbered
+from hpcsimmap.models.given import RootLike, checked_root, square_matrix
+from hpcsimmap.models.rate_classes import in_classes, numbered_alike
+
+ModelLike = str | Model | ArrayLike
+
+MODEL_NAMES = tuple(NAMED)
+_SPELLING = {name.lower(): name for name in NAMED}
+
+
+def build_model(
+    model: ModelLike, states: Sequence[str], *, rate_classes: int = 1, root: RootLike = "equal"
+) -> Model:
+    """A model from a name, or from a matrix of rate indices with 0 where there is no change.
+
+    Its states may be more than `states`: a polymorphic model has every combination.
+    """
+    if isinstance(model, Model):
+        return model
+    states = tuple(states)
+    if not isinstance(rate_classes, Integral) or rate_classes < 1:
+        raise InputError(f"the number of rate classes is {rate_classes!r}; give a whole number, 1 or more")
+    if len(states) < 2:
+        raise InputError(
+            f"the trait does not vary: its only state is {listing(states) or 'missing'}; "
+            "declare a second state to map it all the same"
+        )
+    if not isinstance(model, str):
+        index = _from_matrix(model, states, rate_classes)
+        return Model("custom", states, frozen(index, np.int32), checked_root(root, states), int(rate_classes))
+    name = _spelt(model)
+    states = _shape(name, states, rate_classes)[0]
+    return _named(name, states, int(rate_classes), checked_root(root, states))
+
+
+def _spelt(name: str) -> str:
+    if name.lower() in _SPELLING:
+        return _SPELLING[name.lower()]
+    near = [_SPELLING[match] for match in get_close_matches(name.lower(), _SPELLING, 3)]
+    choices = near or [name for name in NAMED if "-" not in name]
+    raise InputError(f"there is no model {name!r}; use {listing(choices)}, or a matrix of rate indices")
+
+
+@lru_cache(maxsize=64)
+def _shape(name: str, states: tuple[str, ...], classes: int) -> tuple[tuple[str, ...], Ints]:
+    family, ties = NAMED[name]
+    states, rule = family(states, ties)
+    _refuse_too_many(len(states), classes)
+    index = numbered(len(states), rule)
+    return states, frozen(in_classes(index, classes, name) if classes > 1 else index, np.int32)
+
+
+@lru_cache(maxsize=64)
+def _named(name: str, states: tuple[str, ...], classes: int, root: Root) -> Model:
+    return Model(name, *_shape(name, states, classes), root, classes)
+
+
+def _from_matrix(matrix: ArrayLike, states: tuple[str, ...], classes: int) -> Ints:
+    """With rate classes, the matrix may be that of one class or of all."""
+    _refuse_too_many(len(states), classes)
+    values = np.nan_to_num(square_matrix(matrix, states, {len(states), len(states) * classes}, "the model"))
+    np.fill_diagonal(values, 0)
+    if (values < 0).any() or (values != values.round()).any() or not values.any():
+        raise InputError(
+            "a model's matrix holds rate indices: 1, 2, ... for each rate, and 0 for no change; "
+            "if these are the rates themselves, give them as rates"
+        )
+    index = numbered_alike(values.astype(np.int64) - 1)
+    return index if len(index) == len(states) * classes else in_classes(index, classes, "custom")
+
+
+def _refuse_too_many(states: int, classes: int) -> None:
+    if states * classes > MAX_STATES:
+        raise InputError(
+            f"the model has {states * classes:,} states over its rate classes and the limit is {MAX_STATES}; "
+            "use fewer"
+        )
