@@ -47,6 +47,8 @@ cdef class Optimiser:
         while rate < self.ceiling:
             fill(self.rates, self.size, rate)
             value = self.surface.height(self.rates)
+            if value == -INFINITY:
+                return []
             if rising and value < last + 1e-9:
                 found.append(rate / 3)
             rising, last, rate = value >= last + 1e-9, value, 3 * rate

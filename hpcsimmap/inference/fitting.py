@@ -70,7 +70,9 @@ class Fit:
 
     def __repr__(self) -> str:
         cells = [["from", *(f"to {state}" for state in self.states)]]
-        cells += [[state, *(f"{rate:.4g}" for rate in row)] for state, row in zip(self.states, self.Q, strict=True)]
+        cells += [
+            [state, *(f"{rate:.4g}" for rate in row)] for state, row in zip(self.states, self.Q, strict=True)
+        ]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = ["  ".join(map(str.rjust, row, widths)) for row in cells]
         title = f"Fit({self.model.name}, log-likelihood {self.log_likelihood:.4f}, AIC {self.aic:.2f})"

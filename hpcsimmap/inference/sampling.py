@@ -103,7 +103,9 @@ def _choose_rates(
     if method != "bayes" and (prior is not None or chain is not None):
         raise InputError('a prior and a chain have no effect unless rates is "bayes"; drop them')
     if method is None:
-        given = as_rates(rates.rates_for_maps if isinstance(rates, Fit) else rates, matched.states, root, classes)
+        given = as_rates(
+            rates.rates_for_maps if isinstance(rates, Fit) else rates, matched.states, root, classes
+        )
         return engine_of(tree, matched, given.model), given
     built = build_model(model, matched.states, rate_classes=classes, root="equal" if root is None else root)
     engine = engine_of(tree, matched, built)

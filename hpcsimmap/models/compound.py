@@ -59,7 +59,9 @@ def join_traits(first: Trait, second: Trait) -> Trait:
         if any("|" in state for state in trait.states):
             raise InputError(f"a state of {trait.name} holds '|', which joins two traits; rename it")
     if first.tips != second.tips:
-        raise InputError(f"{first.name} and {second.name} list other tips; pass each through match(tree, ...)")
+        raise InputError(
+            f"{first.name} and {second.name} list other tips; pass each through match(tree, ...)"
+        )
     if (count := len(first.states) * len(second.states)) > MAX_STATES:
         raise InputError(f"the two traits make {count:,} states and the limit is {MAX_STATES}; merge some")
     return Trait(

@@ -46,7 +46,9 @@ def square_matrix(matrix: Any, states: Sequence[str], sizes: Collection[int], wh
     try:
         values = np.array(matrix, np.float64, order="C")
     except (TypeError, ValueError):
-        raise InputError(f"{what} is not a matrix of numbers; give a row and a column for each state") from None
+        raise InputError(
+            f"{what} is not a matrix of numbers; give a row and a column for each state"
+        ) from None
     if values.ndim != 2 or len(values) != values.shape[1] or len(values) not in sizes:
         raise InputError(
             f"{what} has the shape {values.shape}, but the states are {listing(states)}; give a row and a "

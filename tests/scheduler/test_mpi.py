@@ -69,7 +69,11 @@ def test_ranks_with_different_jobs_are_stopped():
 
 @pytest.mark.parametrize(
     ("fault", "status", "message"),
-    [("raise", 1, "raised ZeroDivisionError"), ("exit", 1, "raised SystemExit"), ("SIGUSR1", 75, "stopped by")],
+    [
+        ("raise", 1, "raised ZeroDivisionError"),
+        ("exit", 1, "raised SystemExit"),
+        ("SIGUSR1", 75, "stopped by"),
+    ],
 )
 def test_a_fault_on_one_rank_ends_the_job_with_one_message_and_saves_the_rest(fault, status, message):
     arguments = ["--tasks", 100, "--seconds", 0.005]
@@ -85,12 +89,17 @@ def test_a_fault_on_one_rank_ends_the_job_with_one_message_and_saves_the_rest(fa
 def test_a_rank_stuck_in_a_task_cannot_hold_up_a_failed_job():
     stuck = ["--tasks", "2", "--seconds", "1000"]
     failing = ["--tasks", "2", "--seconds", "1", "--fault", "input", "--fault-at", "-1"]
-    done = run([*MPIEXEC, "-n", "1", *TOY, *stuck, ":", "-n", "1", *TOY, *failing], env={**os.environ, "TOY_GRACE": "1"})
+    done = run(
+        [*MPIEXEC, "-n", "1", *TOY, *stuck, ":", "-n", "1", *TOY, *failing],
+        env={**os.environ, "TOY_GRACE": "1"},
+    )
     assert (done.returncode, done.stderr.count("a bad tree")) == (2, 1)
 
 
 def test_a_crash_on_one_rank_ends_the_job_and_does_not_block_its_resume():
-    crashed = run(on_ranks(2, TOY), "--tasks", 100, "--seconds", 0.005, "--fault", "SIGKILL", "--fault-at", 80)
+    crashed = run(
+        on_ranks(2, TOY), "--tasks", 100, "--seconds", 0.005, "--fault", "SIGKILL", "--fault-at", 80
+    )
     assert crashed.returncode != 0
     assert run(TOY, "--tasks", 100).returncode == 0
     assert_holds("toy.h5", ToyJob().run(0, 100))

@@ -113,7 +113,11 @@ def test_what_is_no_result_is_named(tmp_path):
     (tmp_path / "cut.h5").write_bytes((tmp_path / "toy.h5").read_bytes()[:-1])
     (tmp_path / "tree.nwk").write_text("(a,b);")
     h5py.File(tmp_path / "other.h5", "w").close()
-    for name, cause in {"cut.h5": "cut short", "tree.nwk": "not a result", "other.h5": "not a result"}.items():
+    for name, cause in {
+        "cut.h5": "cut short",
+        "tree.nwk": "not a result",
+        "other.h5": "not a result",
+    }.items():
         with pytest.raises(InputError, match=f"{name} is {cause}"):
             Result(tmp_path / name)
     with pytest.raises(InputError, match=r"absent\.h5: No such file"):

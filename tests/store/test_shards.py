@@ -14,7 +14,9 @@ def _in_scratch(tmp_path, monkeypatch):
 
 
 def shards(job, numbers, count):
-    return [str(run_job(job, f"{job.seed}-{number}.h5", shard=Shard(number, count)).path) for number in numbers]
+    return [
+        str(run_job(job, f"{job.seed}-{number}.h5", shard=Shard(number, count)).path) for number in numbers
+    ]
 
 
 @pytest.mark.parametrize(("task_count", "count"), [(50, 3), (2, 4)])
