@@ -100,16 +100,12 @@ cdef class Optimiser:
         cdef Py_ssize_t size = self.size, i, _
         cdef double gain = INFINITY, promise, before, pace
         self.fill_slope(self.slope)
-        fill(self.inverse, size * size, 0)
-        for i in range(size):  # the curvature if the whole history were seen, which bounds the real one
-            self.inverse[i * size + i] = 1 / (
-                2 * self.surface.total_length * self.surface.weights[i] * (self.unit + self.rates[i])
-            )
+        self.guess_curvature()
         for _ in range(500 + 20 * size):
             for i in range(size):
                 self.direction[i] = dot(self.inverse + i * size, self.slope, size)
             promise = dot(self.direction, self.slope, size)
-            pace = max(promise, gain if size > 1 else 0)
+            pace = max(promise, gain) if size > 1 or gain == INFINITY else promise
             if not promise > 0 or pace < TOLERANCE + 1e-14 * fabs(self.value):
                 break
             if self.value < rival and (pace < 1e-6 or pace * patience < rival - self.value):
@@ -122,6 +118,18 @@ cdef class Optimiser:
             gain = self.value - before
             self.learn_curvature()
         return 0
+
+    cdef void guess_curvature(self) noexcept nogil:
+        """That of a history seen in full, flattened until the first step can be felt even on a plateau."""
+        cdef Py_ssize_t size = self.size, i
+        cdef double reach = 1e-14
+        fill(self.inverse, size * size, 0)
+        for i in range(size):
+            self.inverse[i * size + i] = 1 / (
+                2 * self.surface.total_length * self.surface.weights[i] * (self.unit + self.rates[i])
+            )
+            reach = max(reach, fabs(self.inverse[i * size + i] * self.slope[i]))
+        scale(self.inverse, size * size, max(0.05 / reach, 1.0))
 
     cdef int search_line(self, double promise) except -1 nogil:
         """Leaves a higher point in `trial`, where the slope has eased unless the step is the longest."""

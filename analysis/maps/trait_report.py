@@ -27,7 +27,7 @@ def warnings(trait: TraitSummary) -> list[str]:
     for runs in trait.runs:
         under = f"Under {runs.name}, t" if len(trait.runs) > 1 else "T"
         if unbounded := runs.unbounded(len(trait)):
-            decider = "the prior" if runs.drawn[0].method == "bayes" else "where the optimiser stopped"
+            decider = "the prior" if runs.drawn[0].method == "bayes" else "a cap on the rates"
             found.append(
                 f"{under}he data cannot bound {rates_phrase(unbounded)} of {trait.name}, so the numbers of "
                 f"changes depend on {decider}."

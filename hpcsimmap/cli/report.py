@@ -30,5 +30,5 @@ def main(arguments: argparse.Namespace) -> None:
             f"{output} exists and is not a page, so it is left alone; give -o a name ending in .html"
         )
     with Result(arguments.file) as result, writing(output) as page:
-        page.write(render_page(View.of(arguments).document(result)))
+        page.write(render_page(View.of(arguments).document(result, page=True)))
     print(f"Wrote {output}", file=sys.stderr)

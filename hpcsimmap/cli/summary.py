@@ -28,11 +28,11 @@ class View:
     def of(cls, arguments: argparse.Namespace) -> View:
         return cls(arguments.level, arguments.bins, arguments.trait, arguments.by_class)
 
-    def document(self, result: Result) -> Document:
+    def document(self, result: Result, *, page: bool) -> Document:
         if self._is_maps(result):
             from hpcsimmap.analysis.maps import report as maps
 
-            document = maps.describe(result, self.level, self.traits, self.by_class)
+            document = maps.describe(result, self.level, self.traits, self.by_class, page)
         else:
             from hpcsimmap.analysis.studies import report, summarize_study
 
@@ -94,4 +94,4 @@ def print_summary(path: str | os.PathLike[str], view: View | None = None, *, as_
 
     view = view or View()
     with Result(path) as result:
-        print(render_json(view.data(result)) if as_json else render_text(view.document(result)))
+        print(render_json(view.data(result)) if as_json else render_text(view.document(result, page=False)))

@@ -76,7 +76,7 @@ class Convergence:
 class Rates:
     """The rates behind a set of maps: a row of `values` for each map, or one row for all of them.
 
-    `prior` is the gamma prior's (shape, rate) as it was resolved for these data.
+    `prior` is the gamma prior's (shape, rate) as it was resolved for these data. `notes` passes to the maps.
     """
 
     method: Literal["given", "ml", "bayes"]
@@ -85,6 +85,7 @@ class Rates:
     log_likelihood: Floats
     prior: tuple[float, float] | None = None
     convergence: Convergence | None = None
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def Q(self) -> Floats:

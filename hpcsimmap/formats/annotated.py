@@ -24,15 +24,16 @@ _UNSAFE_IN_VALUE = r"""[,:;=()\[\]{}'"\\]"""
 
 def state_annotations(name: str, states: Sequence[str], probabilities: Floats) -> dict[str, Annotation]:
     """`name` is each node's likeliest state, `name.prob` its probability, and `name.prob.a` that of a."""
+    likeliest = np.where(np.isnan(probabilities[:, 0]), len(states), probabilities.argmax(axis=1))
     return {
-        name: [states[state] for state in probabilities.argmax(axis=1).tolist()],
+        name: list(map([*states, ""].__getitem__, likeliest.tolist())),
         f"{name}.prob": probabilities.max(axis=1),
         **{f"{name}.prob.{state}": probabilities[:, j] for j, state in enumerate(states)},
     }
 
 
 def write_nexus(path: FilePath, tree: Tree, annotations: Mapping[str, Annotation]) -> list[str]:
-    """Punctuation in a key or a text becomes an underscore, and a NaN is left out.
+    """Punctuation in a key or a text becomes an underscore, and a NaN or an empty text is left out.
 
     Returns notes on the names of tips that it had to change.
     """
@@ -63,5 +64,5 @@ def _fields(key: str, values: Annotation) -> list[str]:
         texts = [f"{key}={value!r}" if value == value else "" for value in distinct.tolist()]
         return list(map(texts.__getitem__, codes.tolist()))
     safe = safe_names(list(dict.fromkeys(values)), _UNSAFE_IN_VALUE)
-    field = {name: f'{key}="{text}"' for name, text in safe.items()}
+    field = {name: f'{key}="{text}"' if name else "" for name, text in safe.items()}
     return list(map(field.__getitem__, values))

@@ -16,12 +16,9 @@ from hpcsimmap.data.model import Model
 from hpcsimmap.data.rates import Rates
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.inference.engine import Engine, engine_of, matched_trait
-from hpcsimmap.inference.search import Peak, Search
+from hpcsimmap.inference.search import SATURATED, Peak, Search
 from hpcsimmap.models import ModelLike, RootLike, build_model, checked_root, model_of
 from hpcsimmap.models.rate_classes import slowest_first
-
-#: The log-likelihood that maps may give up to keep their changes countable.
-TOLERABLE_LOSS = 0.5
 
 
 class Fit:
@@ -41,9 +38,14 @@ class Fit:
 
     @cached_property
     def rates_for_maps(self) -> Rates:
-        """`rates`, or saturated ones if they are nearly as likely: faster ones only add countless changes."""
-        close = self._moderate.log_likelihood > self.log_likelihood - TOLERABLE_LOSS
-        return self._rates_at(self._moderate if close else self._best)
+        """The best rates below saturation: faster ones would only add countless changes to each map."""
+        if self._moderate is self._best:
+            return self.rates
+        note = (
+            f"The likelihood still rises at {SATURATED} changes on a branch of mean length, so the maps use "
+            "the best rates below that. Their numbers of changes reflect this cap, not the data."
+        )
+        return replace(self._rates_at(self._moderate), notes=(note,))
 
     def _rates_at(self, peak: Peak) -> Rates:
         values = slowest_first(self.model, peak.values[None])

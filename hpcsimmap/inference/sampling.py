@@ -129,6 +129,6 @@ def draw_maps(engine: Engine, rates: Rates, n: int, stream: Stream) -> Maps:
             f"the maps would hold about {fault.args[0]:.2g} changes and the limit is {MAX_CHANGES:,}; "
             "draw fewer at a time, and check that rates and branch lengths are in the same unit"
         ) from None
-    rates = Rates(rates.method, model, values, log_likelihood, rates.prior, rates.convergence)
-    maps = Maps(engine.tree, model.hidden_states, *columns, rates, notes=engine.notes)
+    rates = Rates(rates.method, model, values, log_likelihood, rates.prior, rates.convergence, rates.notes)
+    maps = Maps(engine.tree, model.hidden_states, *columns, rates, notes=engine.notes + rates.notes)
     return maps if model.rate_classes == 1 else maps.lumped(model.states, model.observed)

@@ -18,12 +18,6 @@ from hpcsimmap.inference.sampling import infer_rates, sample_maps
 from hpcsimmap.kernels.randomness import Stream
 
 
-def draw_maps(tree: Tree, subject: Subject, count: int, stream: Stream) -> list[Maps]:
-    """The whole analysis: the maps of each model that earned some, in `subject.states`."""
-    inferences = infer(tree, subject, count, stream, diagnose=False)
-    return [draw(tree, subject, each, range(each.maps), stream) for each in inferences if each.maps]
-
-
 def infer(tree: Tree, subject: Subject, count: int, stream: Stream, *, diagnose: bool) -> list[Inference]:
     """Shares `count` maps among the models, and infers the rates for each model's share.
 
@@ -52,11 +46,10 @@ def infer(tree: Tree, subject: Subject, count: int, stream: Stream, *, diagnose:
 
 
 def draw(tree: Tree, subject: Subject, inference: Inference, rows: range, stream: Stream) -> Maps:
-    """These of an inference's maps, counted from 0."""
+    """These of an inference's maps, counted from 0, in the states of its model."""
     assert inference.rates is not None
     rates = inference.rates.take(np.array(rows)) if subject.rates == "bayes" else inference.rates
-    maps = sample_maps(tree, subject.trait, len(rows), rates=rates, seed=stream)
-    return replace(subject.observed(maps.hidden or maps), notes=maps.notes)
+    return sample_maps(tree, subject.trait, len(rows), rates=rates, seed=stream)
 
 
 def share_maps(weights: Floats, count: int, stream: Stream) -> list[int]:

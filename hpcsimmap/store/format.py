@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -105,15 +104,16 @@ def open_file(path: Path) -> h5py.File:
     """Open one file of any role, refusing what this version cannot read."""
     try:
         # Files never change once they have their name, and many cluster file systems have no locks.
-        file = h5py.File(path, "r", locking=False)
-    except OSError as error:
-        if error.errno:
-            raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
-        if h5py.is_hdf5(path):
-            raise UnreadableError(f"{path} is cut short or damaged; copy it again or rerun its job") from None
-        raise _not_a_result(path) from None
-    if file.attrs.get("format") != FORMAT_NAME:
-        raise _not_a_result(path)
+        # With a driver of our own, HDF5 lets the user's script open the same file with its defaults.
+        file = h5py.File(path, "r", driver="stdio", locking=False)
+    except OSError:
+        path.open("rb").close()  # the system names a missing or forbidden file better than HDF5 does
+        raise (damaged(path) if h5py.is_hdf5(path) else _not_a_result(path)) from None
+    try:
+        if file.attrs.get("format") != FORMAT_NAME:
+            raise _not_a_result(path)
+    except KeyError:
+        raise damaged(path) from None
     major, minor = file.attrs["format_version"]
     if major > FORMAT_VERSION[0]:
         raise InputError(
@@ -121,6 +121,10 @@ def open_file(path: Path) -> h5py.File:
             "upgrade hpcsimmap"
         )
     return file
+
+
+def damaged(path: Path) -> UnreadableError:
+    return UnreadableError(f"{path} is cut short or damaged; copy it again or rerun its job")
 
 
 def _not_a_result(path: Path) -> UnreadableError:

@@ -24,16 +24,17 @@ PATIENCE_SECONDS = 2.0
 def locked(output: Path) -> Iterator[None]:
     """Hold the lock on a result, making its parts folder, and removing the folder if it is left empty."""
     path = parts_folder(output) / "lock"
-    with _acquire(path, output) as file:
+    file = _acquire(path, output)
+    try:
         file.truncate(0)
         with suppress(OSError):  # the lock holds without the name, and a full disk is reported later
             os.write(file.fileno(), f"process {os.getpid()} on {socket.gethostname()}".encode())
-        try:
-            yield
-        finally:
+        yield
+    finally:
+        with file:
             path.unlink(missing_ok=True)
-    with suppress(OSError):
-        path.parent.rmdir()
+        with suppress(OSError):
+            path.parent.rmdir()
 
 
 def _acquire(path: Path, output: Path) -> TextIO:

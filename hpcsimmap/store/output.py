@@ -16,6 +16,7 @@ import h5py
 
 from hpcsimmap.errors import InputError, listing
 from hpcsimmap.store import spans
+from hpcsimmap.store.checksum import is_intact
 from hpcsimmap.store.format import (
     Description,
     Shard,
@@ -70,7 +71,11 @@ class Output:
         runs = [run for run in earlier.provenance if run not in head.provenance] if earlier else []
         self._head = replace(head, provenance=[*runs, *head.provenance])
 
-        pieces = find_pieces(self.path, self._fingerprint)
+        sound = [Piece.read(part) for part in part_files(path) if is_intact(part)]
+        ours = [piece for piece in sound if piece.fingerprint == self._fingerprint]
+        if len(ours) < len(sound) and not (force or started):
+            raise InputError(f"{parts_folder(path)} holds the work of another job; {REMEDY}")
+        pieces = [*ours, Piece.read(path)] if finished else ours
         held = spans.joined(span for piece in pieces for span in piece.tasks)
         done = Pieces(pieces, self.wanted).tasks
         if held != done and not force:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import errno
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import h5py
 import numpy as np
 
 from hpcsimmap.store import spans
-from hpcsimmap.store.format import Columns, UnreadableError, decoded, open_file
+from hpcsimmap.store.format import Columns, damaged, decoded, open_file
 
 BLOCK_BYTES = 8 << 20
 OPEN_FILES = 16
@@ -34,10 +35,14 @@ class Piece:
     @classmethod
     def read(cls, path: Path) -> Piece:
         with open_file(path) as file:
-            try:
-                return cls(path, file.attrs["fingerprint"], [range(*span) for span in file["tasks"][()]])
-            except (KeyError, OSError, RuntimeError):
-                raise UnreadableError(f"{path} is damaged; copy it again or rerun its job") from None
+            return cls.of(file, path)
+
+    @classmethod
+    def of(cls, file: h5py.File, path: Path) -> Piece:
+        try:
+            return cls(path, file.attrs["fingerprint"], [range(*span) for span in file["tasks"][()]])
+        except (KeyError, OSError, RuntimeError):
+            raise damaged(path) from None
 
 
 class _Table:
@@ -65,14 +70,17 @@ class _Table:
         return max(1, sum(column.dtype.itemsize * math.prod(column.shape[1:]) for column in chosen))
 
 
-def _open_tables(path: Path) -> dict[str, _Table]:
-    return {name: _Table(group) for name, group in open_file(path)["tables"].items()}
+def _open_tables(known: Mapping[Path, Piece], path: Path) -> dict[str, _Table]:
+    file = open_file(path)
+    if Piece.of(file, path) != known[path]:  # another file has taken its name
+        raise FileNotFoundError(errno.ENOENT, "replaced while it was being read", str(path))
+    return {name: _Table(group) for name, group in file["tables"].items()}
 
 
 class Pieces:
     """The tasks of `within` that the pieces hold. A task held twice is read once."""
 
-    def __init__(self, pieces: Iterable[Piece], within: range) -> None:
+    def __init__(self, pieces: Sequence[Piece], within: range) -> None:
         held = [(spans.overlap(span, within), piece.path) for piece in pieces for span in piece.tasks]
         self._sources: list[tuple[range, Path]] = []
         reached = 0
@@ -81,7 +89,7 @@ class Pieces:
                 self._sources.append((fresh, path))
                 reached = fresh.stop
         self.tasks = spans.joined(span for span, _ in self._sources)
-        self._tables = lru_cache(OPEN_FILES)(_open_tables)
+        self._tables = lru_cache(OPEN_FILES)(partial(_open_tables, {piece.path: piece for piece in pieces}))
 
     def _within(self, tasks: range) -> Iterator[tuple[range, dict[str, _Table]]]:
         first = bisect_right(self._sources, tasks.start, key=lambda source: source[0].stop)

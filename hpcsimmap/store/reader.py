@@ -40,7 +40,10 @@ class Result:
         try:
             self._file = open_file(job_file(self.path))
         except (FileNotFoundError, NotADirectoryError, UnreadableError):
-            self._file = open_file(self.path)
+            try:
+                self._file = open_file(self.path)
+            except OSError as error:
+                raise InputError(f"cannot read {self.path}: {error.strerror}") from None
         self.description = Description.read(self._file)
         self.kind = self.description.kind
         #: Of the whole job, even if this is one shard.

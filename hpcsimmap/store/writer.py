@@ -18,6 +18,7 @@ import h5py
 import numpy as np
 
 from hpcsimmap.store import spans
+from hpcsimmap.store.checksum import checksum
 from hpcsimmap.store.format import FORMAT_NAME, FORMAT_VERSION, Columns, Description, Shard, Tables, encoded
 from hpcsimmap.store.pieces import BLOCK_BYTES, Pieces, Schema, concatenated
 
@@ -63,7 +64,7 @@ class _Sink(io.FileIO):
 
 
 @contextmanager
-def _new_file(path: Path, scratch: Path) -> Iterator[tuple[h5py.File, _Sink]]:
+def _new_file(path: Path, scratch: Path, *, is_part: bool) -> Iterator[tuple[h5py.File, _Sink]]:
     draft = scratch / f"{secrets.token_hex(8)}.tmp"
     try:
         with _Sink(draft, "x+") as sink:
@@ -71,6 +72,9 @@ def _new_file(path: Path, scratch: Path) -> Iterator[tuple[h5py.File, _Sink]]:
                 with h5py.File(sink, "w", libver=("v108", "v110")) as file:
                     yield file, sink
             finally:
+                sink.check()
+            if is_part:
+                sink.write(checksum(draft, sink.seek(0, os.SEEK_END)))
                 sink.check()
             os.fsync(sink.fileno())
         draft.replace(path)
@@ -100,7 +104,7 @@ def write_part(path: Path, fingerprint: str, steps: Sequence[tuple[range, Tables
     for _, tables in steps:
         for name, columns in tables.items():
             lots[name].append({column: encoded(values) for column, values in columns.items()})
-    with _new_file(path, path.parent) as (file, _):
+    with _new_file(path, path.parent, is_part=True) as (file, _):
         _write_stamp(file, fingerprint, spans.joined(tasks for tasks, _ in steps))
         for name, table in lots.items():
             writer = _TableWriter(file, name, table[0], sum(len(lot["task"]) for lot in table))
@@ -136,7 +140,7 @@ def write_merged(
     """
     schema: Schema = pieces.schema()
     counts = pieces.row_counts()
-    with _new_file(path, scratch) as (file, sink):
+    with _new_file(path, scratch, is_part=head is None) as (file, sink):
         _write_stamp(file, fingerprint, pieces.tasks)
         writers = {name: _TableWriter(file, name, columns, counts[name]) for name, columns in schema.items()}
         if head:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,6 +47,12 @@ class Replicate:
             return log_likelihood(self.tree, self.trait, self.history.rates)
         except InputError:  # mis-scored tips can be impossible under the true rates
             return -np.inf
+
+
+def seen_trait(tree: Tree, states: Sequence[str], tip_states: Ints, hidden: Ints) -> Trait:
+    likelihood = np.eye(len(states)).take(tip_states, 0)
+    likelihood[hidden] = 1
+    return Trait(tree.tip_labels, states, likelihood)
 
 
 def varying(draw: Callable[[Stream], Replicate], stream: Stream) -> Replicate:

@@ -44,6 +44,10 @@ class Study:
     def task_count(self) -> int:
         return self.replicates * len(self.conditions)
 
+    @property
+    def grain(self) -> int:
+        return len(self.conditions)
+
     def identity(self) -> dict[str, Any]:
         return {
             **self.settings,
