@@ -15,7 +15,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import hpcsimmap as hs
-from benchmarks.user_files import HPCSIMMAP, equal_rates, run, write_data
+from benchmarks.inputs import equal_rates, write_data
+from benchmarks.measuring import HPCSIMMAP, run
 
 MAP = [*HPCSIMMAP, "map", "tree.nwk", "traits.csv"]
 # Only the call is timed: R's own start-up, and loading phytools, are left out.

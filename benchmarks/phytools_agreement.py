@@ -17,7 +17,8 @@ from pathlib import Path
 import numpy as np
 
 import hpcsimmap as hs
-from benchmarks.user_files import HPCSIMMAP, equal_rates, run, write_data
+from benchmarks.inputs import equal_rates, write_data
+from benchmarks.measuring import HPCSIMMAP, run
 from hpcsimmap.data.table import Table
 
 #: Tips, unknown tips, Q and the root's probabilities.

@@ -27,15 +27,16 @@ cdef class Descent:
     cdef void differentiate(self) noexcept nogil:
         """Fills `slope` for the last Q, counting what a root that depends on Q contributes."""
         cdef Py_ssize_t k = self.pruning.k, state
+        cdef const double* prior = &self.pruning.root_prior[0]
         copy(&self.marginal[0], &self.pruning.root_posterior[0], k)
         if self.pruning.root_rule == FITZJOHN:
             # The likelihood is sum(L^2) / sum(L). The pass is linear, so it takes signed weights too.
             scale(&self.marginal[0], k, 2)
-            add_scaled(&self.marginal[0], &self.pruning.root_prior[0], k, -1)
+            add_scaled(&self.marginal[0], prior, k, -1)
         descend(self)
         if self.pruning.root_rule == STATIONARY:
             for state in range(k):
-                add_scaled(&self.slope[state * k], &self.pruning.root_prior[0], k, self.pruning.root_pull[state])
+                add_scaled(&self.slope[state * k], prior, k, self.pruning.root_pull[state])
 
     def expectations(self):
         """Node marginals (nodes, k), changes (k, k) and dwell times (k,), under the last Q."""
@@ -200,7 +201,9 @@ cdef inline void cross_general(
         marginal[state] *= partial[state]
 
 
-cdef inline void climb_down(Descent self, Transition transition, double* outside, Py_ssize_t k) noexcept nogil:
+cdef inline void climb_down(
+    Descent self, Transition transition, double* outside, Py_ssize_t k
+) noexcept nogil:
     """Retraces the last climb. Outside times inside is 1 at every point, which fixes the scale."""
     cdef double lower[MAX_STATES]
     cdef Py_ssize_t step, rung, state

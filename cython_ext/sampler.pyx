@@ -64,7 +64,7 @@ cdef class Sampler:
         Stream stream,
         Py_ssize_t most_changes,
     ):
-        """`count` maps under one row of rates, or one under each: the columns of `Maps`, and log-likelihoods."""
+        """Maps under one row of rates, or one under each: the columns of `Maps`, and log-likelihoods."""
         roots, all_offsets = np.empty(count, np.uint8), np.empty(count + 1, np.int64)
         log_likelihoods = np.empty(rates.shape[0])
         cdef uint8_t[::1] root = roots
@@ -179,7 +179,9 @@ cdef inline int draw_map_with(Sampler self, Pruning pruning, Generator* random, 
         budget = exponential(random)
 
 
-cdef inline Py_ssize_t search(const double* sums, Py_ssize_t node, Py_ssize_t stop, double goal) noexcept nogil:
+cdef inline Py_ssize_t search(
+    const double* sums, Py_ssize_t node, Py_ssize_t stop, double goal
+) noexcept nogil:
     """The last node whose sum is at most `goal`. It lies from `node` up to, but not at, `stop`."""
     cdef Py_ssize_t step = 1, passed, i
     while sums[min(node + FAN * step, stop)] <= goal:
@@ -198,7 +200,12 @@ cdef inline Py_ssize_t search(const double* sums, Py_ssize_t node, Py_ssize_t st
 
 
 cdef inline double weigh_jumps(
-    double* running, Transition transition, Py_ssize_t state, const double* onward, double staying, Py_ssize_t k
+    double* running,
+    Transition transition,
+    Py_ssize_t state,
+    const double* onward,
+    double staying,
+    Py_ssize_t k,
 ) noexcept nogil:
     """Running sums of the weights of a jump from `state` to each state. Returns their total."""
     cdef double weight = 0
@@ -217,7 +224,8 @@ cdef inline double changing_weight(
     cdef double length = transition.length[node], x = transition.pace * length, unchanged
     if weight[0] < 0:
         unchanged = decay(max(transition.leaving[state] * length + shift_of(transition, node), 0.0)).kept
-        weight[0] = max(pruning.message[node * k + state] - unchanged * pruning.partial[node * k + state], 0.0)
+        unchanged *= pruning.partial[node * k + state]
+        weight[0] = max(pruning.message[node * k + state] - unchanged, 0.0)
         if x < LONG:
             weight[0] /= decay(x).kept
     return weight[0]

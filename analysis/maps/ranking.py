@@ -41,7 +41,7 @@ def _grouped(records: Iterable[Record], key: Callable[[Record], Hashable]) -> li
 
 def _ranked(records: Fits) -> list[Fits]:
     """Models that are the same but for their names become one, which has their joint weight."""
-    ranked = []
+    ranked: list[Fits] = []
     for alike in _grouped(records, lambda r: (r["same_as"] or r["model"], r["rate_classes"])):
         names = dict.fromkeys(record["model"] for record in alike)
         name = label(" = ".join(names), alike[0]["rate_classes"])

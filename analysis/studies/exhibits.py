@@ -92,7 +92,7 @@ def predictive(summary: StudySummary) -> Iterator[Figure]:
 
 
 def _closer(summary: StudySummary, table: Table, column: str, why: str) -> list[tuple[int, str]]:
-    """The conditions to draw one by one, and how to introduce each: all of a few, or the lowest in `column`."""
+    """The conditions to draw singly, each with its introduction: all of a few, or the lowest in `column`."""
     numbers = {condition.label: number for number, condition in enumerate(summary.description.conditions)}
     judged = [row for row in table if row["verdict"]]
     if len(numbers) <= FEW or not judged:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from hpcsimmap.cli.summary import print_summary
 from hpcsimmap.errors import InputError, counted
 from hpcsimmap.scheduler import signals
 from hpcsimmap.scheduler.launcher import Launch, launch, usable_cores
@@ -81,9 +82,7 @@ def execute(
             raise
         return 0
     if path and launched.rank == 0:
-        if finish is None:
-            from hpcsimmap.cli.summary import print_summary as finish
-        finish(path)
+        (finish or print_summary)(path)
     return 0
 
 

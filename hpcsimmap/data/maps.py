@@ -120,8 +120,10 @@ def concatenate(parts: Sequence[Maps]) -> Maps:
     """The histories of several sets, all on one tree and in the same states. Their rates are dropped."""
     offsets = np.cumsum(np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]))
     names = "root", "branch", "position", "source", "target"
-    root, *columns = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
-    return Maps(parts[0].tree, parts[0].states, root, offsets, *columns)
+    root, branch, position, source, target = (
+        np.concatenate([getattr(part, name) for part in parts]) for name in names
+    )
+    return Maps(parts[0].tree, parts[0].states, root, offsets, branch, position, source, target)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hpcsimmap.data.arrays import Floats, Ints
 from hpcsimmap.errors import counted, listing
+
+Number = TypeVar("Number", bound=np.generic)
 
 #: A rule, or one probability for each observed state.
 Root = Literal["equal", "stationary", "fitzjohn"] | tuple[float, ...]
@@ -70,7 +73,7 @@ class Model:
         np.einsum("...ii->...i", Q)[...] -= Q.sum(axis=-1)
         return Q
 
-    def rates(self, Q: Floats) -> Floats:
+    def rates(self, Q: NDArray[Number]) -> NDArray[Number]:
         """The inverse of `Q`."""
         numbers, cells = np.unique(self.index, return_index=True)
         return Q.reshape(*Q.shape[:-2], -1)[..., cells[numbers >= 0]]

@@ -23,7 +23,7 @@ def separate_conflicts(tree: Tree, trait: Trait) -> tuple[Floats, tuple[str, ...
     anchors, cluster = np.unique(anchor[tree.tips[touching]], return_inverse=True)
     ruled_out = np.zeros((len(anchors), len(trait.states)), bool)
     np.logical_or.at(ruled_out, cluster, trait.likelihood[touching] == 0)
-    conflicting = ruled_out.all(axis=1)
+    conflicting = np.asarray(ruled_out.all(axis=1))
     if not conflicting.any():
         return tree.length, ()
     short = np.isin(anchor, anchors[conflicting]) & (tree.length == 0)

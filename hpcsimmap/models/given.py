@@ -69,8 +69,8 @@ def checked_Q(Q: ArrayLike, states: Sequence[str]) -> Floats:
     if not balanced.all():
         row = balanced.argmin()
         raise InputError(
-            f"row {row + 1} of Q (from {states[row]}) sums to {leaving[row] + diagonal[row]:g}, but rows must "
-            f"sum to 0: rates run from row to column, so make its diagonal {0 - leaving[row]:g}"
+            f"row {row + 1} of Q (from {states[row]}) sums to {leaving[row] + diagonal[row]:g}, but rows "
+            f"must sum to 0: rates run from row to column, so make its diagonal {0 - leaving[row]:g}"
         )
     np.fill_diagonal(values, 0 - leaving)
     return values

@@ -119,7 +119,7 @@ def _unpack_subject(stored: Mapping[str, Any], tips: Sequence[str], likelihood: 
 
 
 def _unpack_model(stored: Mapping[str, Any]) -> Model:
-    root = stored["root"] if isinstance(stored["root"], str) else tuple(stored["root"])
+    root: Any = stored["root"] if isinstance(stored["root"], str) else tuple(stored["root"])
     index = np.array(stored["index"], np.int32)
     return Model(stored["name"], tuple(stored["states"]), index, root, stored["rate_classes"])
 
@@ -185,7 +185,6 @@ def unpack_inference(subject: Subject, block: Mapping[str, Any], maps: int, rate
 def unpack_maps(tree: Tree, subject: Subject, block: Mapping[str, Any], runs: Tables) -> Maps:
     rates = unpack_rates(subject, block, runs)
     offsets = np.concatenate([[0], np.cumsum(runs["maps"]["changes"])])
-    maps = Maps(
-        tree, rates.model.hidden_states, runs["maps"]["root"], offsets, **runs["changes"], rates=rates
-    )
+    changes: Mapping[str, Any] = runs["changes"]
+    maps = Maps(tree, rates.model.hidden_states, runs["maps"]["root"], offsets, **changes, rates=rates)
     return subject.observed(maps)

@@ -1,0 +1,1 @@
+"""Times every feature. See `python -m benchmarks.speed --help`."""
