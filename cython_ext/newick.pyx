@@ -10,6 +10,8 @@ from libc.math cimport INFINITY, NAN, isnan
 from libc.stdint cimport int32_t
 from libc.string cimport memchr, strncmp
 
+from hpcsimmap.kernels.decimals cimport plain_decimal
+
 import numpy as np
 
 
@@ -201,7 +203,10 @@ cdef class Parser(Scanner):
 
     cdef double number(self) except? -1:
         cdef char* end = NULL
-        cdef double value = NAN
+        cdef double value = plain_decimal(self.text + self.at, &end)
+        if end != NULL:
+            self.at = end - self.text
+            return value
         try:
             value = PyOS_string_to_double(self.text + self.at, &end, NULL)
         except ValueError:

@@ -56,12 +56,18 @@ def _column(tips: int, Q: np.ndarray, model: str, yardstick: Path | None) -> dic
     timed = {
         ("a map, of 1,000", "phytools"): (mapping, theirs["map"]),
         ("a map, of 1,000", "yardstick"): (mapping, yardstick and _floor(yardstick, tree, trait, Q)),
-        ("a likelihood", "castor"): (seconds(lambda: hs.log_likelihood(tree, trait, Q)), theirs["likelihood"]),
+        ("a likelihood", "castor"): (
+            seconds(lambda: hs.log_likelihood(tree, trait, Q)),
+            theirs["likelihood"],
+        ),
         ("the first on new data", "castor"): (
             seconds(lambda: [hs.log_likelihood(tree, twin, Q) for twin in twins]) / 2,
             theirs["likelihood"],
         ),
-        ("marginals and means", "castor"): (seconds(lambda: hs.expectations(tree, trait, Q)), theirs["marginals"]),
+        ("marginals and means", "castor"): (
+            seconds(lambda: hs.expectations(tree, trait, Q)),
+            theirs["marginals"],
+        ),
         ("a fit", "castor"): (seconds(lambda: hs.fit(tree, trait, model).Q), theirs["fit"]),
         ("reading Newick", "castor"): (reading, theirs["read"]),
     }

@@ -174,3 +174,14 @@ def test_a_caterpillar_deeper_than_any_stack(tmp_path):
     back = read_tree(tmp_path / "deep.nwk")
     assert np.array_equal(back.parent, parent) and np.array_equal(back.length, tree.length)
     assert back.labels == tree.labels
+
+
+def test_lengths_are_read_to_the_nearest_double(tmp_path):
+    random = np.random.default_rng(1)
+    values = random.random(20_000) * 10.0 ** random.integers(-8, 18, 20_000)
+    texts = [
+        f"{value:.{digits}f}" for value, digits in zip(values, random.integers(0, 25, 20_000), strict=True)
+    ]
+    texts += [*map(repr, values.tolist()), "9007199254740993", "4503599627370497.5", ".5", "5.", "1E2"]
+    (tmp_path / "t.nwk").write_text("(" + ",".join(f"t{i}:{text}" for i, text in enumerate(texts)) + ");")
+    assert read_tree(tmp_path / "t.nwk").length[1:].tolist() == list(map(float, texts))
