@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -62,6 +63,15 @@ def seconds(work: Callable[[], object]) -> float:
         if time.process_time() - began > 3:
             break
     return best
+
+
+def allocated(work: Callable[[], object]) -> float:
+    """The most megabytes that a call holds at once, counting room that it reserves and never touches."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 @dataclass(frozen=True)

@@ -4,58 +4,85 @@ from __future__ import annotations
 
 import importlib
 import sys
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
 import hpcsimmap as hs
-from benchmarks import inputs
-from benchmarks.measuring import duration, heading, in_r, ratio, row, scratch, seconds
+from benchmarks.inputs import equal_rates, evolve, grow, save, unequal_rates
+from benchmarks.measuring import allocated, duration, heading, in_r, ratio, row, scratch, seconds
 
 PEERS = """
-tree <- read.tree("tree.nwk"); Q <- given$Q; k <- nrow(Q); tips <- given$tips
-dimnames(Q) <- list(1:k, 1:k); x <- to.matrix(setNames(as.character(tips), tree$tip.label), rownames(Q))
+tree <- read_tree(file = "tree.nwk"); Q <- given$Q; k <- nrow(Q); tips <- given$tips; maps <- given$maps
+dimnames(Q) <- list(1:k, 1:k)
 prune <- function(marginals) asr_mk_model(tree, tips, k, transition_matrix = Q, root_prior = "flat",
   include_ancestral_likelihoods = marginals, check_input = FALSE)
-fit <- function() fit_mk(tree, k, tips, rate_model = given$model, root_prior = "flat", check_input = FALSE)
-maps <- given$maps
 found <- list(
-  map = seconds(function() make.simmap(tree, x, Q = Q, nsim = maps, message = FALSE)) / maps,
   likelihood = seconds(function() prune(FALSE)),
   marginals = seconds(function() prune(TRUE)),
-  fit = seconds(fit), optimum = fit()$loglikelihood,
+  fit = seconds(function() fitted <<-
+    fit_mk(tree, k, tips, rate_model = given$model, root_prior = "flat", check_input = FALSE)),
   read = seconds(function() read_tree(file = "tree.nwk")))
+found$Q <- fitted$transition_matrix
+if (maps) {
+  tree <- read.tree("tree.nwk"); x <- to.matrix(setNames(as.character(tips), tree$tip.label), rownames(Q))
+  found$map <- seconds(function() make.simmap(tree, x, Q = Q, nsim = maps, message = FALSE)) / maps
+}
 """
-MAPS = 1000
+Case = tuple[hs.Tree, np.ndarray, str]
 
 
-def main(yardstick: Path | None) -> None:
-    cases = [
-        ("100 × 2", 100, inputs.equal_rates(2, 1), "ER"),
-        ("1,000 × 4, ARD", 1000, inputs.unequal_rates(4), "ARD"),
-        ("10,000 × 2", 10_000, inputs.equal_rates(2, 1), "ER"),
-        ("1,000 × 20, ER", 1000, inputs.equal_rates(20, 2), "ER"),
-    ]
-    columns = [_column(*case[1:], yardstick) for case in cases]
-    heading("Our time, and how many times longer the peer takes", "job", "peer", *(case[0] for case in cases))
+def usual(yardstick: Path | None) -> None:
+    cases = {
+        "100 × 2": (grow(100), equal_rates(2, 1), "ER"),
+        "1,000 × 4, ARD": (grow(1000), unequal_rates(4), "ARD"),
+        "10,000 × 2": (grow(10_000), equal_rates(2, 1), "ER"),
+        "1,000 × 20": (grow(1000), equal_rates(20, 2), "ER"),
+    }
+    _table("Tips × states, on pure-birth trees", cases, yardstick)
+
+
+def extremes(yardstick: Path | None) -> None:
+    sizes = {
+        "20 × 2": (grow(20), equal_rates(2, 1), "ER"),
+        "1,000,000 × 2": (grow(1_000_000), equal_rates(2, 1), "ER"),
+        "1,000 × 61": (grow(1000), equal_rates(61, 2), "ER"),
+    }
+    _table("The smallest and the largest", sizes, yardstick)
+    tree, balanced = grow(1000), grow(1024, "balanced")
+    shapes = {
+        "balanced": (balanced, equal_rates(4, 1), "ER"),
+        "caterpillar": (grow(1000, "caterpillar"), equal_rates(4, 1), "ER"),
+        "one change": (tree, equal_rates(4, 1 / tree.total_length), "ER"),
+        "ten on each branch": (balanced, equal_rates(4, 10 / balanced.length.max()), "ER"),
+    }
+    _table("Shapes and rates, at 1,000 tips and 4 states", shapes, yardstick)
+
+
+def _table(title: str, cases: dict[str, Case], yardstick: Path | None) -> None:
+    columns = [_column(*case, yardstick) for case in cases.values()]
+    heading(title, "job", "peer", *cases)
     for job in columns[0]:
         row(*job, *(column[job] for column in columns))
 
 
-def _column(tips: int, Q: np.ndarray, model: str, yardstick: Path | None) -> dict[tuple[str, str], str]:
-    tree = inputs.grow(tips)
-    trait = inputs.evolve(tree, Q, every_state=True)
+def _column(tree: hs.Tree, Q: np.ndarray, model: str, yardstick: Path | None) -> dict[tuple[str, str], str]:
+    trait, tips = evolve(tree, Q), len(tree.tips)
     with scratch() as folder:
-        inputs.save(folder, tree, trait=trait)
-        numbers = trait.likelihood.argmax(axis=1) + 1
-        theirs = in_r(PEERS, folder, Q=Q, tips=numbers, model=model, maps=10 if tips < 5000 else 2)
+        save(folder, tree, trait=trait)
+        their_maps = 10 if tips * len(Q) < 5000 else 2 if tips < 50_000 else 0
+        theirs = in_r(
+            PEERS, folder, Q=Q, tips=trait.likelihood.argmax(axis=1) + 1, model=model, maps=their_maps
+        )
         reading = seconds(lambda: hs.read_tree(folder / "tree.nwk"))
     twins = [hs.Trait(trait.tips, trait.states, trait.likelihood) for _ in range(2)]
-    mapping = seconds(lambda: hs.sample_maps(tree, trait, MAPS, rates=Q, seed=1).changes) / MAPS
+    maps = 1000 if tips < 50_000 else 100
+    mapping = seconds(lambda: hs.sample_maps(tree, trait, maps, rates=Q, seed=1).changes) / maps
     timed = {
-        ("a map, of 1,000", "phytools"): (mapping, theirs["map"]),
-        ("a map, of 1,000", "yardstick"): (mapping, yardstick and _floor(yardstick, tree, trait, Q)),
+        ("a map", "phytools"): (mapping, theirs.get("map")),
+        ("a map", "C yardstick"): (mapping, yardstick and _floor_time(yardstick, tree, trait, Q, maps)),
         ("a likelihood", "castor"): (
             seconds(lambda: hs.log_likelihood(tree, trait, Q)),
             theirs["likelihood"],
@@ -71,15 +98,26 @@ def _column(tips: int, Q: np.ndarray, model: str, yardstick: Path | None) -> dic
         ("a fit", "castor"): (seconds(lambda: hs.fit(tree, trait, model).Q), theirs["fit"]),
         ("reading Newick", "castor"): (reading, theirs["read"]),
     }
-    cells = {job: f"{duration(ours)}, {ratio(peer / ours)}" for job, (ours, peer) in timed.items() if peer}
-    gain = hs.fit(tree, trait, model).log_likelihood - theirs["optimum"]
-    return cells | {("our optimum less theirs", "castor"): f"{gain:+.1e}"}
+    cells = {
+        job: duration(ours) + (f", {ratio(peer / ours)}" if peer else "")
+        for job, (ours, peer) in timed.items()
+    }
+    gain = hs.fit(tree, trait, model).log_likelihood - hs.log_likelihood(tree, trait, theirs["Q"])
+    peak = allocated(lambda: hs.sample_maps(tree, twins[0], maps, rates=Q, seed=1).changes)
+    return cells | {
+        ("our optimum less theirs", "castor"): f"{gain:+.0e}",
+        ("memory, for the maps", ""): f"{peak:,.1f} MB",
+    }
 
 
-def _floor(folder: Path, tree: hs.Tree, trait: hs.Trait, Q: np.ndarray) -> float:
+@cache
+def _floor(folder: Path, states: int) -> object:
     sys.path.append(str(folder))
-    floor = importlib.import_module("floor").Floor(len(Q))
-    data = np.ones((tree.node_count, len(Q)))
+    return importlib.import_module("floor").Floor(states)
+
+
+def _floor_time(folder: Path, tree: hs.Tree, trait: hs.Trait, Q: np.ndarray, maps: int) -> float:
+    floor, data = _floor(folder, len(Q)), np.ones((tree.node_count, len(Q)))
     data[tree.tips] = trait.likelihood
     floor.load(SimpleNamespace(parent=tree.parent, length=tree.length), data)
-    return seconds(lambda: floor.maps(Q, MAPS)) / MAPS
+    return seconds(lambda: floor.maps(Q, maps)) / maps
