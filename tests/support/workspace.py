@@ -1,4 +1,4 @@
-"""A folder in which a test plays a user of `map`, `fit` and `export`."""
+"""A folder in which a test plays a user of the commands."""
 
 from __future__ import annotations
 
