@@ -24,6 +24,7 @@ from .data.tree import Tree as Tree
 from .errors import InputError as InputError
 from .formats.matrices import read_matrix as read_matrix
 from .formats.simmap import read_simmap as read_simmap
+from .formats.simmap import read_simmap_sample as read_simmap_sample
 from .formats.simmap import write_simmap as write_simmap
 from .formats.traits import read_traits as read_traits
 from .formats.trees import read_tree as read_tree

@@ -1,31 +1,6 @@
-"""What a study stores, and how to read it back as plain numbers.
+"""What a study stores, and how to read it back as plain numbers. docs/file-format.md lists the columns.
 
-Condition c has the tables `truth_table(c)` and, for its method m, `method_table(c, m)`. Each has one row
-for every finished replicate, in the same order. A replicate on which a method failed keeps its row,
-with `failed` set, and has its reason in the table `FAILURES`. Every table also has
-the column `task`, which is replicate * conditions + condition.
-
-    truth    replicate     int64
-             true_changes  uint32 (kind)               kinds are `pairs(states)`
-             true_time     shares (state)              of the tree's length
-             site_state    int16 (site)                -1 where this replicate has no such site
-             tie_breaker   float64                     uniform, for randomised ranks
-             parsimony     int32                       of the observed tips
-             tip_counts    int32 (state)               the observed tips that have one state
-    method   failed        bool
-             changes       uint16 (map, kind)          to be multiplied by `changes_step`
-             changes_step  uint32                      1, unless a count would pass 65,535
-             time          shares (map, state)
-             site          shares (site, state)        the probability of each state
-             rates         float32 (draw, rate)        named by `Method.rates`; NaN if a plug-in gave none
-             true_rates    float32 (rate)
-             prior         float32 (2)                 gamma shape and rate; NaN without a prior
-             r_hat, ess    float32                     NaN without a sampler
-             converged     bool
-    failures replicate, condition, method, reason
-
-The sites are the root, then internal nodes, then hidden tips: see `Condition.sites`.
-Shares are whole numbers of 1/`WHOLE` (uint16). The last state is left out: it has the remainder.
+Condition c has the tables `truth_table(c)` and, for its method m, `method_table(c, m)`.
 """
 
 from __future__ import annotations
