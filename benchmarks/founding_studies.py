@@ -57,7 +57,8 @@ def main() -> int:
             inside = sum(each["band_low"] <= each["observed"] <= each["band_high"] for each in r["bins"])
             print(
                 f"{r['method']}: Brier score {r['brier']:.4f}; bins are within {max(map(abs, gaps)):.4f} "
-                f"({max(map(abs, errors)):.1f} standard errors) of the 1:1 line; {inside} of 20 in their 95% bands"
+                f"({max(map(abs, errors)):.1f} standard errors) of the 1:1 line; "
+                f"{inside} of 20 are in their 95% bands"
             )
             if r["method"] == "exact":
                 scores += [*errors, (r["brier"] - BRIER) / BRIER_ERROR]

@@ -105,6 +105,7 @@ cdef int refine(Grid* grid, Posterior posterior) except -1 nogil:
         left = &grid.points[chosen]
         insert(grid, posterior, chosen + 1, 0.5 * (left[0].u + left[1].u))
         bend = left[1].log_density - 0.5 * (left[0].log_density + left[2].log_density)
+        highest = max(highest, left[1].log_density)
         if fabs(bend) < STRAIGHT * exponential_of((grid.top - highest) / 4):
             left[0].bend = left[1].bend = bend / 4
 

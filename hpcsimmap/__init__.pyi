@@ -41,6 +41,7 @@ from .inference.sampling import sample_maps as sample_maps
 from .inference.simulation import simulate as simulate
 from .models import build_model as build_model
 from .models import join_traits as join_traits
+from .replaying import replay as replay
 from .studies.running import run_study as run_study
 
 __version__: str

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 
@@ -151,8 +152,8 @@ def _refuse_measurements(distinct: Sequence[str], rows: int, place: Callable[[st
 
 
 def _state(text: str, declared: Sequence[str]) -> str:
-    """Programs that hold a column as floats write state 1 as 1.0."""
-    text = " ".join(text.split())
+    """Programs that hold a column as floats write state 1 as 1.0, and macOS may decompose accents."""
+    text = " ".join((text if text in declared else normalize("NFC", text)).split())
     whole = _WHOLE_DECIMAL.fullmatch(text)
     return whole[1] if whole and text not in declared else text
 
@@ -196,7 +197,7 @@ def _check_states(first_cell: dict[str, str], declared: Sequence[str], place: Ca
         if not declared and _SPREADSHEET_ERROR.fullmatch(state):
             raise InputError(f"{place(cell)}: {state} is a spreadsheet's error; correct it or empty the cell")
         # Case alone may tell apart alleles and genotypes: A and a, AA and Aa.
-        other = spellings.setdefault(plain(state).casefold(), state)
+        other = spellings.setdefault(normalize("NFKC", plain(state)).casefold().rstrip(".,;:"), state)
         if not declared and other != state and len(state) > 2:
             raise InputError(
                 f"{place(first_cell[other])}: {other!r} and {state!r} look like one state; spell them alike, "

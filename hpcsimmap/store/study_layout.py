@@ -81,7 +81,7 @@ class Condition:
 
     @property
     def variables(self) -> list[str]:
-        """The names of the last axis of `true_variables` and `drawn_variables`."""
+        """Each kind of change, all changes, and the time in each state."""
         kinds = [f"changes:{source}->{target}" for source, target in pairs(self.states)]
         return [*kinds, "changes", *(f"time:{state}" for state in self.states)]
 
@@ -149,31 +149,9 @@ def pack_shares(weights: Floats) -> Ints:
     return np.ascontiguousarray(np.moveaxis(np.diff(edges, axis=0, prepend=np.uint16(0)), 0, -1))
 
 
-def unpack_shares(stored: Ints) -> Ints:
-    """Shares of all the states, in 1/`WHOLE`. Bin them as `shares * bins // WHOLE`, which is exact."""
-    shares = stored.astype(np.int64)
-    return np.concatenate([shares, WHOLE - shares.sum(axis=-1, keepdims=True)], axis=-1)
-
-
 def pack_changes(counts: Ints) -> dict[str, Ints]:
     """The columns for counts (replicate, map, kind), which are exact while they fit in 16 bits."""
     step = (counts.max(axis=(1, 2), initial=0) // 2**16 + 1).astype(np.uint32)
     if step.max() > 1:
         counts = counts // step[:, None, None]
     return {"changes": counts.astype(np.uint16), "changes_step": step}
-
-
-def true_variables(truth: Columns) -> Floats:
-    """(replicate, variable), from rows of a truth table."""
-    return _variables(truth["true_changes"], truth["true_time"])
-
-
-def drawn_variables(rows: Columns) -> Floats:
-    """(replicate, map, variable), from rows of a method's table."""
-    return _variables(rows["changes"] * rows["changes_step"][:, None, None], rows["time"])
-
-
-def _variables(changes: Ints, time: Ints) -> Floats:
-    return np.concatenate(
-        [changes, changes.sum(axis=-1, keepdims=True), unpack_shares(time) / WHOLE], axis=-1
-    )

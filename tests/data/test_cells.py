@@ -74,3 +74,16 @@ def test_what_is_not_a_discrete_trait(cells, message):
 def test_a_state_that_is_not_declared():
     with pytest.raises(InputError, match="row 1: 'c' is not among the states a, b"):
         read(["a", "b&c"], states=["a", "b"])
+
+
+@pytest.mark.parametrize("slip", ["wetland.", "\uff57etland"])
+def test_a_slip_of_the_keyboard_does_not_make_a_new_state(slip):
+    with pytest.raises(InputError, match="look like one state"):
+        read(["wetland", slip, "forest"])
+
+
+def test_an_accent_is_the_same_composed_or_not():
+    assert read(["for\u00eat", "fore\u0302t", "lac"]).states == (
+        "for\u00eat",
+        "lac",
+    )

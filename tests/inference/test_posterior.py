@@ -9,6 +9,8 @@ from hpcsimmap.inference.convergence import worst_diagnostics
 from hpcsimmap.inference.engine import engine_of
 from hpcsimmap.inference.posterior import draw_posterior
 from hpcsimmap.inference.simulation import draw_prior
+from hpcsimmap.kernels.direct import draw_rate
+from hpcsimmap.kernels.posterior import Posterior
 from hpcsimmap.kernels.randomness import Stream
 from support import oracle
 from support.cases import simulated, trait_of, yule
@@ -45,6 +47,20 @@ def test_direct_draws_follow_the_posterior(tips, speed, prior, low, high):
         stats.kstest(np.log(rates.values[:, 0]), cdf_of_log_rate(tree, trait, *rates.prior, low, high)).pvalue
         > 1e-5
     )
+
+
+@pytest.mark.parametrize("offset", np.arange(-1, 1, 0.125))
+def test_a_sharp_peak_is_resolved_wherever_it_falls_on_the_first_grid(offset):
+    tree = yule(3000)
+    trait, model = simulated(tree, ER), hs.build_model("ER", "ab")
+    posterior = Posterior(engine_of(tree, trait, model).surface(model), 1, 1, np.exp(offset))
+    logs = np.linspace(-0.6, 0.6, 241)
+    density = (
+        np.array([hs.log_likelihood(tree, trait, ER * np.exp(log)) for log in logs]) + logs - np.exp(logs)
+    )
+    running = integrate.cumulative_trapezoid(np.exp(density - density.max()), logs, initial=0)
+    drawn = np.log(draw_rate(posterior, 20_000, Stream(1))[:, 0])
+    assert stats.kstest(np.interp(drawn, logs, running / running[-1]), "uniform").pvalue > 1e-5
 
 
 def test_the_default_prior_is_twice_the_parsimony_rate():

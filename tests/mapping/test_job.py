@@ -9,7 +9,7 @@ import hpcsimmap as hs
 from hpcsimmap.data.plan import Plan, Subject
 from hpcsimmap.kernels.randomness import Stream
 from hpcsimmap.mapping import drawing, job
-from hpcsimmap.mapping.job import MapJob, job_of
+from hpcsimmap.mapping.job import MapJob
 from hpcsimmap.models import build_model
 from hpcsimmap.scheduler.running import run_job
 from hpcsimmap.store.format import Shard
@@ -110,7 +110,7 @@ def test_a_result_can_run_itself_again(user, options):
         f"map trees.nwk traits.csv --trait activity --thin 13 --maps 20 --summary-tree tree.nwk {options}"
     )
     first = Result(user.folder / "maps.h5")
-    assert run_job(job_of(first), user.folder / "again.h5").identity == first.identity
+    assert hs.replay(first.path, user.folder / "again.h5").identity == first.identity
     assert_holds(user.folder / "again.h5", stored_tables(first.path))
 
 

@@ -6,9 +6,6 @@ import pytest
 import hpcsimmap as hs
 from hpcsimmap.jobs.faulty import too_fast
 from hpcsimmap.kernels.randomness import Stream
-from hpcsimmap.scheduler.running import run_job
-from hpcsimmap.store.reader import Result
-from hpcsimmap.studies.running import job_of
 from hpcsimmap.studies.study_file import load_study
 from support.processes import HPCSIMMAP, on_ranks, run
 from support.results import assert_holds, stored_tables
@@ -136,5 +133,5 @@ def test_plug_ins_and_tree_files_run_under_mpi_and_replay_from_the_result_alone(
     assert [row["n"] for row in user.json("summary study.h5")["methods"]] == [6, 6]
     for name in ("mine.py", "trees.nwk", "study.toml"):
         (user.folder / name).unlink()
-    run_job(job_of(Result(user.folder / "study.h5")), user.folder / "again.h5")
+    hs.replay(user.folder / "study.h5", user.folder / "again.h5")
     assert_holds(user.folder / "again.h5", stored_tables(user.folder / "study.h5"))
