@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="of the overall rate: a number, ml or parsimony (default)",
     )
-    add("--prior-shape", type=float, metavar="X", help="of its gamma prior (default: 0.5)")
+    add("--prior-shape", type=float, metavar="X", help="of its gamma prior (default: 0.25)")
     add("--prior-rate", type=float, metavar="X", help="of its gamma prior, in place of the shape")
     add = parser.add_argument_group("maps").add_argument
     add(

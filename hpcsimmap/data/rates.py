@@ -20,7 +20,7 @@ class GammaPrior:
     """A gamma prior on the overall rate, which a flat Dirichlet shares out among a model's rates.
 
     `mean` is a number, "ml" (the maximum-likelihood overall rate) or "parsimony" (twice the parsimony
-    changes, at least one, over the tree's length). Give `shape` or `rate`; with neither, shape is 0.5.
+    changes, at least one, over the tree's length). Give `shape` or `rate`; with neither, shape is 0.25.
     """
 
     mean: float | Literal["ml", "parsimony"] = "parsimony"
@@ -40,7 +40,7 @@ class GammaPrior:
         """The two parameters, once the mean is known as a number."""
         if self.rate is not None:
             return mean * self.rate, self.rate
-        shape = 0.5 if self.shape is None else self.shape
+        shape = 0.25 if self.shape is None else self.shape
         return shape, shape / mean if mean > 0 else math.inf
 
 

@@ -32,7 +32,7 @@ def cdf_of_log_rate(tree, trait, shape, rate, low, high):
         (100, 1, None, -5, 6),
         (10, 20, None, -12, 8),
         (3000, 1, None, -1, 1),
-        (50, 0, None, -60, 4),
+        (50, 0, None, -110, 4),
         (50, 0, hs.GammaPrior(1, shape=0.05), -500, 7),
         (100, 1, hs.GammaPrior(30, shape=1e5), 3.3, 3.5),
         (30, 3, hs.GammaPrior(300, shape=1), -4, 9),
@@ -66,7 +66,7 @@ def test_a_sharp_peak_is_resolved_wherever_it_falls_on_the_first_grid(offset):
 def test_the_default_prior_is_twice_the_parsimony_rate():
     tree = hs.Tree([-1, 0, 1, 1, 0, 4, 4], [0, 1, 1, 1, 1, 1, 5])
     rates = hs.infer_rates(tree, trait_of(tree, np.eye(2)[[0, 1, 0, 1]]), 5)
-    assert rates.prior == pytest.approx((0.5, 0.5 / (2 * 2 / 10)))
+    assert rates.prior == pytest.approx((0.25, 0.25 / (2 * 2 / 10)))
     assert rates.log_likelihood[3] == pytest.approx(
         oracle.log_likelihood(tree, np.eye(2)[[0, 1, 0, 1]], rates.Q[3])
     )

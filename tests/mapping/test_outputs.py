@@ -71,7 +71,7 @@ def test_names_stay_text_in_the_report_and_the_tables(user):
     page = user.read("report.html")
     assert html.escape(markup) in page
     assert not any(tag in page for tag in ("<b>$", "<i>x", "<u>"))
-    for words in (f"hpcsimmap {hs.__version__}", "Huelsenbeck JP", "gamma prior with shape 0.5", "<img"):
+    for words in (f"hpcsimmap {hs.__version__}", "Huelsenbeck JP", "gamma prior with shape 0.25", "<img"):
         assert words in page
     assert not any(cell.startswith("=") for row in user.rows("nodes.csv") for cell in row.values())
 

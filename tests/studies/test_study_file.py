@@ -41,7 +41,7 @@ def test_a_file_saved_on_windows_gives_the_same_study(user, encoding):
     )
 
 
-@pytest.mark.parametrize("name", ["atlas", "ranks-er", "ranks-ard", "ranks-hidden"])
+@pytest.mark.parametrize("name", ["atlas", "prior-er", "prior-ard", "ranks-er", "ranks-ard", "ranks-hidden"])
 def test_the_built_in_studies_run(user, name):
     user.output(f"run {name} --replicates 1 -o out.h5")
     assert {(row["n"], row["failed"]) for row in user.json("summary out.h5")["methods"]} == {(1, 0)}
