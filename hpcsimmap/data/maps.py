@@ -110,9 +110,13 @@ class Maps:
         return (self[number] for number in range(len(self)))
 
     def __repr__(self) -> str:
-        return (
+        title = (
             f"Maps({counted(len(self), 'map')} on {counted(len(self.tree.tips), 'tip')}, states "
             f"{listing(self.states)}, {len(self.branch) / len(self):.4g} changes on average)"
+        )
+        unconverged = self.rates and self.rates.convergence and not self.rates.convergence.converged
+        return "\n".join(
+            [title, *["The sampler of the rates did not converge."] * bool(unconverged), *self.notes]
         )
 
 

@@ -22,8 +22,6 @@ from hpcsimmap.models.rate_classes import slowest_first
 
 CHAINS = 4
 R_HAT, ESS = 1.01, 400
-#: A fixed chain keeps few draws, so its diagnostics are noisier, and it is held to less.
-FIXED_R_HAT, FIXED_ESS_SHARE = 1.05, 0.2
 MAX_ITERATIONS = 10_000  # of each chain, unless more draws are asked for
 
 Draws = tuple[Floats, Floats, Convergence]
@@ -74,12 +72,14 @@ def _independent(count: int) -> Convergence:
 def _fixed_chain(posterior: Posterior, model: Model, count: int, chain: Chain, stream: Stream) -> Draws:
     if (kept := chain.generations // chain.thin) < count:
         raise InputError(f"the chain keeps {kept:,} draws for {count:,} maps; lengthen it, or thin it less")
-    logs, log_likelihood = walk(posterior, chain.burnin, chain.generations, chain.thin, stream)
+    # The few draws that are kept would make noisy diagnostics, so those see some of the draws between.
+    finer = max((f for f in range(1, 11) if chain.thin % f == 0 and f * kept <= 10 * ESS), default=1)
+    logs, log_likelihood = walk(posterior, chain.burnin, chain.generations, chain.thin // finer, stream)
     values, log_likelihood = _as_rates(logs[None], posterior.unit, model), log_likelihood[None]
     r_hat, ess = _diagnose(values, log_likelihood)
-    converged = r_hat < FIXED_R_HAT and ess >= min(FIXED_ESS_SHARE * kept, ESS)
-    convergence = Convergence("metropolis", 1, chain.generations, r_hat, ess, converged)
-    return *_thinned(values, log_likelihood, count), convergence
+    convergence = Convergence("metropolis", 1, chain.generations, r_hat, ess, r_hat < R_HAT and ess >= ESS)
+    rows = slice(finer - 1, None, finer)
+    return *_thinned(values[:, rows], log_likelihood[:, rows], count), convergence
 
 
 def _until_converged(sampler: Hamiltonian, unit: float, model: Model, count: int) -> Draws:

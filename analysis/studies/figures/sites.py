@@ -25,7 +25,7 @@ def calibration(summary: StudySummary, target: str, condition: int = 0) -> Figur
     states = tally.condition.states[: 1 if len(tally.condition.states) == 2 else MOST_STATES]
     methods = [method for method in tally.methods if method.n]
     columns = len(states) if len(states) > 1 else 3 if len(methods) != 4 else 4
-    figure, axes = panels.sheet(len(methods) * len(states), columns, 2.1, sharex=True, sharey=True)
+    figure, axes = panels.sheet(len(methods) * len(states), columns, 2.2, sharex=True, sharey=True)
     for panel, (method, state) in zip(axes, ((m, state) for m in methods for state in states), strict=True):
         table = Table.from_rows(rows.bins(method)).where(target=target, state=state)
         filled = np.array(table["n"]) > 0
@@ -36,7 +36,7 @@ def calibration(summary: StudySummary, target: str, condition: int = 0) -> Figur
         panel.plot([0, 1], [0, 1], **panels.REFERENCE)
         look = panels.looks(summary)[method.method.name]
         panel.plot(x, y, linestyle="none", markersize=3, clip_on=False, **look)
-        panel.set(xlim=(0, 1), ylim=(0, 1), aspect=1)
+        panel.set(xlim=(0, 1), ylim=(0, 1))
         panel.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
         panel.set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
         panels.title(panel, method.method.name, f"state {state}")
