@@ -66,9 +66,12 @@ def build_job(arguments: argparse.Namespace) -> MapJob:
 
     if (arguments.maps or 0) > MOST_MAPS:
         raise InputError(f"--maps is {arguments.maps:,} and the limit is {MOST_MAPS:,}; ask for fewer")
-    prior, data = _prior(arguments), data_options.read_data(arguments)
-    inferred = arguments.rates in ("bayes", "ml")
-    subjects = _inferred(arguments, data, prior) if inferred else _given(arguments, data)
+    prior = _prior(arguments)
+    if arguments.rates in ("bayes", "ml"):
+        data = data_options.read_data(arguments)
+        subjects = _inferred(arguments, data, prior)
+    else:
+        data, subjects = _given(arguments)
     maps = arguments.maps or math.ceil(DEFAULT_MAPS / len(data.trees)) * len(data.trees)
     trees, notes = spread(data.trees, maps)
     summary_tree = arguments.summary_tree and _summary_tree(arguments.summary_tree, trees[0])
@@ -109,14 +112,17 @@ def _inferred(
     return data.for_each_trait(subject)
 
 
-def _given(arguments: argparse.Namespace, data: data_options.Data) -> list[Subject]:
+def _given(arguments: argparse.Namespace) -> tuple[data_options.Data, list[Subject]]:
     from hpcsimmap.data.plan import Subject
     from hpcsimmap.data.trait import Trait
+    from hpcsimmap.mapping.candidates import of_two_traits
     from hpcsimmap.mapping.fit_records import RatesFile
 
     if not Path(arguments.rates).exists():
         raise InputError(f"--rates is bayes, ml or a file, and there is no file {arguments.rates}")
     file = RatesFile(arguments.rates)
+    arguments.joint |= of_two_traits([record["model"] for record in file.fits])
+    data = data_options.read_data(arguments)
 
     def subject(trait: Trait) -> Subject:
         rates, note = file.rates(trait, arguments.model, arguments.rate_classes, arguments.root)
@@ -125,7 +131,7 @@ def _given(arguments: argparse.Namespace, data: data_options.Data) -> list[Subje
         )
         return Subject(noted, (rates.model,), rates)
 
-    return data.for_each_trait(subject)
+    return data, data.for_each_trait(subject)
 
 
 def _summary_tree(path: str, first: Tree) -> Tree:

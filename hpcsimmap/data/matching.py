@@ -126,4 +126,6 @@ def _from_mapping(tips: tuple[str, ...], mapping: TipStates) -> Trait:
         raise InputError(f"this is a table, not a trait; choose a column, as in table[{items[0][0]!r}]")
     rows = _paired(tips, [cell_text(tip) for tip, _ in items], "the trait")
     name = str(getattr(mapping, "name", None) or "trait")
-    return rows.from_cells(name, [cell_text(state) for _, state in items], Coding())
+    categorical: Any = getattr(mapping, "cat", None)
+    order = list(map(cell_text, categorical.categories)) if getattr(categorical, "ordered", False) else None
+    return rows.from_cells(name, [cell_text(state) for _, state in items], Coding(order))

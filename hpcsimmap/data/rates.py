@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral, Real
 from typing import Literal
 
 import numpy as np
@@ -32,7 +33,7 @@ class GammaPrior:
             raise InputError("a gamma prior takes its mean and either shape or rate; drop one of the two")
         mean = None if self.mean in ("ml", "parsimony") else self.mean
         for name, value in (("mean", mean), ("shape", self.shape), ("rate", self.rate)):
-            if value is not None and not (isinstance(value, int | float) and 0 < value < math.inf):
+            if value is not None and not (isinstance(value, Real) and 0 < value < math.inf):
                 also = ', "ml" or "parsimony"' if name == "mean" else ""
                 raise InputError(f"the prior's {name} is {value!r}; give a positive number{also}")
 
@@ -53,8 +54,11 @@ class Chain:
     thin: int
 
     def __post_init__(self) -> None:
-        if self.burnin < 0 or not 1 <= self.thin <= self.generations:
-            raise InputError("a chain needs burnin of 0 or more, and thin between 1 and generations")
+        whole = all(isinstance(value, Integral) for value in (self.burnin, self.generations, self.thin))
+        if not (whole and self.burnin >= 0 and 1 <= self.thin <= self.generations):
+            raise InputError(
+                "a chain takes whole numbers: burnin of 0 or more, and thin from 1 to generations"
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hpcsimmap.data.arrays import Bools, Floats, frozen
+from hpcsimmap.data.arrays import Bools, Floats, Ints, frozen
 from hpcsimmap.errors import InputError, counted, listing
 
 MAX_STATES = 256
@@ -29,7 +29,7 @@ class Trait:
         source: str = "",
         notes: Sequence[str] = (),
     ) -> None:
-        self.tips, self.states, self.notes = tuple(tips), tuple(states), tuple(notes)
+        self.tips, self.states, self.notes = tuple(tips), tuple(map(str, states)), tuple(notes)
         self.name, self.source = name, source
         self.likelihood: Floats = frozen(likelihood, np.float64)
         if len(self.states) > MAX_STATES:
@@ -50,6 +50,12 @@ class Trait:
     def known(self) -> Bools:
         """The tips with exactly one possible state."""
         return np.count_nonzero(self.likelihood, axis=1) == 1
+
+    @property
+    def tip_counts(self) -> Ints:
+        """For each state, the tips that favour it over all the others together."""
+        favoured = 2 * self.likelihood > np.einsum("ts->t", self.likelihood)[:, None]
+        return np.einsum("ts->s", favoured, dtype=np.int32)
 
     def with_states(self, states: Sequence[str]) -> Trait:
         """The same observations over `states`, in that order, which may add states that no tip has."""

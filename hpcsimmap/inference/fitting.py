@@ -86,9 +86,14 @@ RatesLike = Fit | Rates | ArrayLike
 
 
 def fit(
-    tree: Tree, trait: TraitLike, model: ModelLike = "ER", *, root: RootLike = "equal", rate_classes: int = 1
+    tree: Tree,
+    trait: TraitLike,
+    model: ModelLike = "ER",
+    *,
+    root: RootLike | None = None,
+    rate_classes: int = 1,
 ) -> Fit:
-    """`model` is a name, a matrix of rate indices or a `Model`, which has its own root and rate classes."""
+    """`model` is a name, a matrix of rate indices or a `Model`. The root is "equal", or the Model's own."""
     matched = matched_trait(tree, trait)
     model = build_model(model, matched.states, rate_classes=rate_classes, root=root)
     return Fit(engine_of(tree, matched, model), model)

@@ -70,6 +70,8 @@ def _independent(count: int) -> Convergence:
 
 
 def _fixed_chain(posterior: Posterior, model: Model, count: int, chain: Chain, stream: Stream) -> Draws:
+    if not isinstance(chain, Chain):
+        raise InputError(f"the chain is {chain!r}; give a Chain")
     if (kept := chain.generations // chain.thin) < count:
         raise InputError(f"the chain keeps {kept:,} draws for {count:,} maps; lengthen it, or thin it less")
     # The few draws that are kept would make noisy diagnostics, so those see some of the draws between.

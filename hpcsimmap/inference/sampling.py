@@ -107,7 +107,7 @@ def _choose_rates(
             rates.rates_for_maps if isinstance(rates, Fit) else rates, matched.states, root, classes
         )
         return engine_of(tree, matched, given.model), given
-    built = build_model(model, matched.states, rate_classes=classes, root="equal" if root is None else root)
+    built = build_model(model, matched.states, rate_classes=classes, root=root)
     engine = engine_of(tree, matched, built)
     if method == "ml":
         return engine, Fit(engine, built).rates_for_maps

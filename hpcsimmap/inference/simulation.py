@@ -16,6 +16,7 @@ from hpcsimmap.inference.engine import Engine
 from hpcsimmap.inference.fitting import Fit, RatesLike, as_rates
 from hpcsimmap.inference.sampling import Seed, check_count, draw_maps, stream_of
 from hpcsimmap.models import RootLike
+from hpcsimmap.models.given import labels_of
 
 
 def simulate(
@@ -31,6 +32,8 @@ def simulate(
     check_count(n)
     if isinstance(Q, Fit):
         Q = Q.rates_for_maps
+    if states is None and (labels := labels_of(Q)):
+        states = labels[0]
     if states is None:
         states = () if isinstance(Q, Rates) else default_states(len(np.atleast_1d(np.asarray(Q, object))))
     rates = as_rates(Q, states, root, 1)

@@ -43,6 +43,7 @@ def compare(tree: Tree, trait: Trait, models: Sequence[Model]) -> list[Record]:
             "observed_states": model.states,
             "root": model.root,
             "Q": fits[first].Q,
+            "Q_for_maps": fits[first].rates_for_maps.Q[0],
             "unbounded": list(fits[first].unbounded),
             "log_likelihood": fits[first].log_likelihood,
             "parameters": fits[first].parameter_count,
@@ -105,7 +106,7 @@ class RatesFile:
                     states=[str(state) for state in record["states"]],
                     observed_states=[str(state) for state in record.get("observed_states", record["states"])],
                     rate_classes=int(record.get("rate_classes", 1)),
-                    Q=np.array(record["Q"], float),
+                    Q=np.array(record.get("Q_for_maps", record["Q"]), float),
                     aic=float(record["aic"]),
                 )
         except (ValueError, LookupError, TypeError, AttributeError) as error:

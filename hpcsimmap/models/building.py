@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
 from numbers import Integral
@@ -25,15 +26,17 @@ _SPELLING = {name.lower(): name for name in NAMED}
 
 
 def build_model(
-    model: ModelLike, states: Sequence[str], *, rate_classes: int = 1, root: RootLike = "equal"
+    model: ModelLike, states: Sequence[str], *, rate_classes: int = 1, root: RootLike | None = None
 ) -> Model:
     """A model from a name, or from a matrix of rate indices with 0 where there is no change.
 
     Its states may be more than `states`: a polymorphic model has every combination.
     """
     if isinstance(model, Model):
-        return model
-    states = tuple(states)
+        if rate_classes not in (1, model.rate_classes):
+            raise InputError(f"{model!r} is already built; give rate_classes to build_model")
+        return model if root is None else replace(model, root=checked_root(root, model.states))
+    states, root = tuple(states), "equal" if root is None else root
     if not isinstance(rate_classes, Integral) or rate_classes < 1:
         raise InputError(f"the number of rate classes is {rate_classes!r}; give a whole number, 1 or more")
     if len(states) < 2:

@@ -33,6 +33,8 @@ def polymorphic_states(states: States, in_order: bool) -> tuple[States, list[fro
     names = tuple(spelling.get(frozenset(group), "+".join(group)) for group in groups)
     if gaps := [state for state in states if state not in names]:
         raise InputError(f"{gaps[0]} skips a state of the order {listing(morphs)}; declare the states' order")
+    if len(names) == len(states):  # so that a fit's Q is in the trait's own order
+        return states, list(spelling)
     return names, [frozenset(group) for group in groups]
 
 

@@ -35,14 +35,21 @@ def _free_model(states: tuple[str, ...], root: Root, classes: int) -> Model:
     return Model("given", states, frozen(index, np.int32), root, classes)
 
 
+def labels_of(matrix: Any) -> list[list[str]]:
+    """Those of a DataFrame's rows and columns, leaving out an axis that merely counts from 0."""
+    axes = matrix.axes if hasattr(matrix, "columns") and matrix.shape[0] == matrix.shape[1] else ()
+    return [list(map(str, axis)) for axis in axes if list(axis) != list(range(len(axis)))]
+
+
 def square_matrix(matrix: Any, states: Sequence[str], sizes: Collection[int], what: str) -> Floats:
-    """A copy. A DataFrame whose labels are the states is put in their order."""
-    if hasattr(matrix, "columns"):
-        matrix = matrix.rename(index=str, columns=str)
-        if set(matrix.columns) == set(states):
-            if set(matrix.index) != set(states):
-                matrix = matrix.set_axis(matrix.columns)
-            matrix = matrix.loc[list(states), list(states)]
+    """A copy. A DataFrame with labels is put in the order of the states."""
+    if labels := labels_of(matrix):
+        if any(sorted(axis) != sorted(states) for axis in labels):
+            raise InputError(
+                f"{what} is labelled {listing(list(dict.fromkeys(labels[0] + labels[-1])))}, but the states "
+                f"are {listing(states)}; name them alike"
+            )
+        matrix = matrix.set_axis(labels[0]).set_axis(labels[-1], axis=1).loc[list(states), list(states)]
     try:
         values = np.array(matrix, np.float64, order="C")
     except (TypeError, ValueError):

@@ -1,7 +1,7 @@
 """`check`: a study made from a result of `map`, with one condition for each trait.
 
-A replicate takes the tree and the rates behind one of the user's maps, simulates a trait, hides the tips
-that she does not know, and repeats her analysis.
+A replicate takes the tree and the rates behind one of the user's maps, simulates a trait, observes each tip
+as sharply as she did, and repeats her analysis.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from hpcsimmap.data.arrays import Ints
+from hpcsimmap.data.arrays import Floats, Ints
 from hpcsimmap.data.maps import Maps, concatenate
 from hpcsimmap.data.matching import match
 from hpcsimmap.data.plan import Inference, Plan, Subject, label
@@ -27,7 +27,7 @@ from hpcsimmap.store.maps_reader import MapsReader
 from hpcsimmap.store.reader import Result
 from hpcsimmap.studies.condition import Condition, site_counts
 from hpcsimmap.studies.methods import Method
-from hpcsimmap.studies.replicate import Replicate, seen_trait, varying
+from hpcsimmap.studies.replicate import Replicate, varying
 from hpcsimmap.studies.study import MAX_REPLICATES, Study
 
 #: A replicate draws as many maps as she did, up to the first number; fewer if there are many states.
@@ -57,10 +57,8 @@ def _condition(plan: Plan, subject: Subject, inferences: Sequence[Inference]) ->
             "simulates; map each model alone and check that"
         )
     trait = subject.trait.with_states(subject.states)
-    unknown = np.flatnonzero(~trait.known)
-    known = seen_trait(plan.trees[0], subject.states, trait.likelihood.argmax(axis=1), unknown)
-    tip_counts = known.likelihood[trait.known].sum(axis=0).astype(int).tolist()
-    scores = [parsimony(tree, known) for tree in plan.trees]
+    tip_counts = trait.tip_counts.tolist()
+    scores = [parsimony(tree, trait) for tree in plan.trees]
     observed = study_layout.Observed(round(float(np.mean(scores))), tip_counts)
 
     method = _method(subject, plan.maps)
@@ -68,11 +66,11 @@ def _condition(plan: Plan, subject: Subject, inferences: Sequence[Inference]) ->
     layout = study_layout.Condition(
         {"trait": trait.name},
         subject.states,
-        *site_counts(internal_nodes, len(unknown)),
+        *site_counts(internal_nodes, int((~trait.known).sum())),
         [method.layout],
         observed=observed,
     )
-    simulator = _Simulator(plan, known, [inference for inference in inferences if inference.maps])
+    simulator = _Simulator(plan, trait, [inference for inference in inferences if inference.maps])
     varies = np.count_nonzero(tip_counts) > 1
     return Condition(partial(varying, simulator.draw) if varies else simulator.draw, [method], layout)
 
@@ -94,9 +92,20 @@ class _Simulator:
         assert rates is not None
         history = simulate(tree, rates.take([int(which_rates * len(rates.values))]), seed=stream)
         node_states = history.node_counts.argmax(axis=1)
-        unknown = np.flatnonzero(~match(tree, self.trait).known)
-        trait = seen_trait(tree, self.trait.states, node_states[tree.tips], unknown)
-        return Replicate(tree, trait, unknown, history, node_states)
+        hers = match(tree, self.trait)
+        trait = Trait(hers.tips, hers.states, observe_alike(hers.likelihood, node_states[tree.tips], stream))
+        return Replicate(tree, trait, np.flatnonzero(~hers.known), history, node_states)
+
+
+def observe_alike(likelihood: Floats, true_states: Ints, stream: Stream) -> Floats:
+    """Rotates each row so that the true state gets an entry drawn in proportion to its value.
+
+    The rotated row is then exactly the likelihood of that observation, whether the tip was known, missing,
+    ambiguous or given as probabilities.
+    """
+    k, running = likelihood.shape[1], likelihood.cumsum(axis=1)
+    drawn = (running < (stream.uniforms(len(running)) * running[:, -1])[:, None]).sum(axis=1)
+    return np.take_along_axis(likelihood, (np.arange(k) + (drawn - true_states)[:, None]) % k, axis=1)
 
 
 def _method(subject: Subject, maps: int) -> Method:

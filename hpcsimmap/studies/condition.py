@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from hpcsimmap.data.trait import Trait
 from hpcsimmap.kernels.randomness import Stream
 from hpcsimmap.store import study_layout
 from hpcsimmap.studies.methods import Method, read_methods
 from hpcsimmap.studies.observation import Observation, read_observation
-from hpcsimmap.studies.replicate import Replicate, seen_trait, varying
+from hpcsimmap.studies.replicate import Replicate, varying
 from hpcsimmap.studies.section import Section
 from hpcsimmap.studies.trees import TreeSource, read_tree_source
 from hpcsimmap.studies.truth import Truth, read_truth
@@ -51,6 +54,7 @@ def _draw(trees: TreeSource, truth: Truth, observation: Observation, stream: Str
     node_states = history.node_counts.argmax(axis=1)
     tip_states = node_states[tree.tips]
     hidden = observation.hidden(tree, tip_states, stream)
-    scored = observation.scored(tip_states, len(truth.states), stream)
+    likelihood = np.eye(len(truth.states)).take(observation.scored(tip_states, len(truth.states), stream), 0)
+    likelihood[hidden] = 1
     seen = observation.measured(tree, stream)
-    return Replicate(seen, seen_trait(seen, truth.states, scored, hidden), hidden, history, node_states)
+    return Replicate(seen, Trait(seen.tip_labels, truth.states, likelihood), hidden, history, node_states)

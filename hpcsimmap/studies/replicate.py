@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,10 +34,7 @@ class Replicate:
 
     @cached_property
     def tip_counts(self) -> Ints:
-        """How many tips are seen to have each state."""
-        seen = self.trait.likelihood.copy()
-        seen[self.unknown] = 0
-        return np.einsum("ts->s", seen).astype(np.int32)
+        return self.trait.tip_counts
 
     @cached_property
     def true_log_likelihood(self) -> float:
@@ -47,12 +44,6 @@ class Replicate:
             return log_likelihood(self.tree, self.trait, self.history.rates)
         except InputError:  # mis-scored tips can be impossible under the true rates
             return -np.inf
-
-
-def seen_trait(tree: Tree, states: Sequence[str], tip_states: Ints, hidden: Ints) -> Trait:
-    likelihood = np.eye(len(states)).take(tip_states, 0)
-    likelihood[hidden] = 1
-    return Trait(tree.tip_labels, states, likelihood)
 
 
 def varying(draw: Callable[[Stream], Replicate], stream: Stream) -> Replicate:

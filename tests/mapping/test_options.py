@@ -101,8 +101,15 @@ def test_the_output_of_fit_gives_map_its_rates(user, model):
     (fit,) = user.json(f"fit {data} --model {model} --root stationary")["fits"]
     trait = user.maps(f"{data} --rates fit.json --maps 5")
     assert trait.states == ("diurnal", "nocturnal")
-    np.testing.assert_allclose(trait.inferences[0].rates.Q[0], fit["Q"])
-    assert trait.inferences[0].rates.log_likelihood[0] == pytest.approx(fit["log_likelihood"])
+    np.testing.assert_allclose(trait.inferences[0].rates.Q[0], fit["Q_for_maps"])
+    direct = user.maps(f"{data} --model {model} --root stationary --rates ml --maps 5").inferences[0]
+    assert trait.inferences[0].rates.log_likelihood == pytest.approx(direct.rates.log_likelihood)
+
+
+def test_a_fit_of_two_traits_gives_map_its_rates(user):
+    data = "tree.nwk traits.csv --trait activity,armour"
+    user.write("fit.json", user.output(f"fit {data} --model dependent-ER --rate-classes 1 --json"))
+    assert "diurnal|full" in user.maps(f"{data} --rates fit.json --maps 5").states
 
 
 def test_fit_takes_each_tree_of_a_sample(user):

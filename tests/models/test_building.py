@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import hpcsimmap as hs
@@ -17,7 +18,7 @@ PAIRS = ["a|x", "a|y", "b|x", "b|y"]
         ("ordered", "abc", 1, ".0. 1.2 .3."),
         ("ordered-SYM", "abc", 1, ".0. 0.1 .1."),
         ("irreversible-ER", "abc", 1, ".00 ..0 ..."),
-        ("polymorphic-transient", ["a", "b+a", "b"], 1, "..0 ..0 11."),
+        ("polymorphic-transient", ["a", "b+a", "b"], 1, ".0. 1.1 .0."),
         ("independent", PAIRS, 1, ".01. 2..1 3..0 .32."),
         ("dependent", PAIRS, 1, ".01. 2..3 4..5 .67."),
         ("dependent-ER", PAIRS, 1, ".01. 0..2 1..3 .23."),
@@ -80,3 +81,25 @@ def test_a_root_in_any_form(root):
 def test_mistakes_are_named(model, states, words):
     with pytest.raises(hs.InputError, match=words):
         hs.build_model(model, states)
+
+
+def test_the_matrix_of_a_polymorphic_fit_is_in_the_order_of_the_trait():
+    tree, tips = hs.Tree([-1, 0, 1, 1, 0], [0, 1, 0.5, 0.5, 1.5]), {"t1": "a", "t2": "a+b", "t3": "b"}
+    fit = hs.fit(tree, tips, "polymorphic-transient")
+    assert hs.log_likelihood(tree, tips, fit.Q) == pytest.approx(fit.log_likelihood)
+
+
+def test_labels_and_orders_from_pandas_are_kept():
+    tree = hs.Tree([-1, 0, 0], [0, 1, 1])
+    sizes = pd.Series(pd.Categorical(["low", "high"], ["low", "mid", "high"], ordered=True), ["t1", "t2"])
+    assert hs.fit(tree, sizes, "ordered-ER").states == ("low", "mid", "high")
+    Q, tips = pd.DataFrame([[-2, 2], [1, -1]], ["y", "x"]), {"t1": "x", "t2": "y"}
+    assert hs.simulate(tree, Q).states == ("y", "x")
+    assert hs.infer_rates(tree, tips, rates=Q).Q[0].tolist() == [[-1, 1], [2, -2]]
+    with pytest.raises(hs.InputError, match="labelled Y, X, but the states are x, y"):
+        hs.log_likelihood(tree, tips, Q.set_axis(["Y", "X"]))
+
+
+def test_a_root_that_is_given_replaces_that_of_a_built_model():
+    tree, tips = hs.Tree([-1, 0, 0], [0, 1, 1]), {"t1": "a", "t2": "b"}
+    assert hs.sample_maps(tree, tips, 50, model=hs.build_model("ER", "ab"), root=[0, 1]).root.all()

@@ -42,7 +42,7 @@ def test_a_model_that_cannot_make_her_tips_is_caught(user):
         f"{HABITAT} --root fitzjohn",
         "trees.nwk traits.csv --maps 25",
         "tree.nwk traits.csv --trait activity --rate-classes 2 --maps 20",
-        "tree.nwk traits.csv --trait diet --model polymorphic-ER --maps 20",
+        "tree.nwk traits.csv --trait diet --model ER,polymorphic-ER --maps 20",
         "tree.nwk traits.csv --trait activity,armour --model independent-ER --maps 20",
     ],
 )
@@ -58,3 +58,16 @@ def test_mistakes_are_named(user):
     user.output(f"map {HABITAT}")
     assert "choose from habitat" in user.error("check maps.h5 --trait diet")
     assert "another job" in user.error("check maps.h5 -o maps.h5")
+
+
+def test_tips_given_as_probabilities_are_simulated_as_sharply_as_they_were_seen(user):
+    """A false alarm once in 5,000."""
+    tree = hs.read_tree(user.folder / "tree.nwk")
+    day = 0.05 + 0.9 * hs.read_traits(user.folder / "traits.csv", tree)["activity"].likelihood[:, 0]
+    user.table("p.csv", tree.tip_labels, day=day.round(2), night=(1 - day).round(2))
+    user.write("q.csv", "0,.02\n.03,0")
+    user.output("map tree.nwk p.csv --rates q.csv --maps 50")
+    user.output("check maps.h5 --replicates 500")
+    (tips,) = hs.summarize_study(user.folder / "maps.check.h5").predictions.where(target="tips")
+    assert min(changes_row(user)["rank_p_value"], tips["p_value"]) > 1e-4
+    assert tips["accuracy"] > 0.94
