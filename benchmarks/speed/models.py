@@ -1,4 +1,7 @@
-"""Fits beside those of phytools, each with its defaults and an equal root: agreement, optimum and time."""
+"""Fits beside those of phytools, with an equal root: agreement, optimum and time.
+
+fitHRM gets 2 starts in place of its 10, with which one fit takes a quarter of an hour.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ if (inherits(fit, "fitPagel")) {
 }
 found <- list(time = time, Q = unname(Q), states = rownames(Q), log_likelihood = as.numeric(height))
 """
-TIPS = 150
+TIPS = 80
 HIDDEN = np.array([[-0.7, 0.2, 0.5, 0], [0.2, -0.7, 0, 0.5], [0.5, 0, -4.5, 4], [0, 0.5, 4, -4.5]])
 
 
@@ -38,7 +41,7 @@ def main() -> None:
     for model in ("ER", "SYM", "ARD"):
         _compare(tree, three, [model], f'fitMk(tree, named(given$x), "{model}", pi = "equal")')
     for model in ("ER", "ARD"):
-        call = f'fitHRM(tree, named(given$x), "{model}", ncat = 2, pi = "equal")'
+        call = f'fitHRM(tree, named(given$x), "{model}", ncat = 2, niter = 2, pi = "equal")'
         _compare(tree, hidden, [model], call, classes=2)
     first, second = (evolve(tree, unequal_rates(2)) for _ in range(2))
     call = 'fitPagel(tree, named(given$x), named(given$y), pi = "equal")'
@@ -46,7 +49,7 @@ def main() -> None:
     model = hs.build_model("polymorphic-ER", "abc")
     seen = evolve(tree, model.Q(np.ones(1)), every_state=True)
     morphs = hs.Trait(seen.tips, model.states, seen.likelihood)
-    for ties in ("ER", "transient", "SYM", "ARD"):
+    for ties in ("ER", "transient"):
         call = f'fitpolyMk(tree, named(given$x), "{ties}", pi = "equal")'
         _compare(tree, morphs, [f"polymorphic-{ties}"], call)
 

@@ -16,7 +16,7 @@ from hpcsimmap.kernels.randomness import Stream
 from hpcsimmap.kernels.transition import MAX_JUMPS
 
 #: Changes on a branch of mean length at which the tips are noise. Few fits gain from going faster.
-SATURATED = 100
+SATURATED = 20
 #: Half the 95% point of chi-squared with one degree of freedom.
 PROFILE_DROP = 1.92
 #: Parsimony changes for each rate, above which a surface rarely has a second peak.
@@ -87,7 +87,7 @@ class Search:
     def _raised(self, fitted: Floats, rate: int) -> list[Floats]:
         """Starts with one rate very high: alone, with its reverse, and with all the others."""
         values, index = np.maximum(fitted, 1e-3 * self._unit), self._model.index
-        factor = min(max(self._saturation, 10 * values[rate]), self._limit) / values[rate]
+        factor = min(max(5 * self._saturation, 10 * values[rate]), self._limit) / values[rate]
         numbers = np.arange(len(values))
         groups = [numbers == rate, (numbers == rate) | np.isin(numbers, index.T[index == rate]), numbers >= 0]
         distinct = {group.tobytes(): group for group in groups}.values()

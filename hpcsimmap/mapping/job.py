@@ -6,6 +6,7 @@ import hashlib
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -15,6 +16,8 @@ from hpcsimmap.data.plan import Inference, Plan, Subject
 from hpcsimmap.data.rates import Rates
 from hpcsimmap.errors import InputError
 from hpcsimmap.inference.exact import parsimony
+from hpcsimmap.inference.fitting import fit
+from hpcsimmap.inference.search import SATURATED
 from hpcsimmap.kernels.randomness import Stream
 from hpcsimmap.mapping.drawing import draw, infer
 from hpcsimmap.store import maps_layout as layout
@@ -110,6 +113,11 @@ def _chunk_count(plan: Plan, subject: Subject) -> int:
     given = isinstance(subject.rates, Rates)
     if isinstance(subject.rates, Rates):
         changes = max(changes, float(subject.rates.overall[0]) * tree.total_length)
+    elif subject.rates == "ml" and maps * SATURATED * tree.node_count > 10 * CHANGES_IN_A_TASK:
+        # On a trait that is mostly noise, a fit can have far more changes than parsimony suggests.
+        with suppress(InputError):  # its task reports it
+            fits = [fit(tree, subject.trait, model).rates_for_maps for model in models]
+            changes = max(changes, *(float(rates.overall[0]) * tree.total_length for rates in fits))
     tasks = maps * changes / CHANGES_IN_A_TASK
     if given or (len(models) == 1 and models[0].parameter_count == 1):
         pruned = tree.node_count * models[0].size if subject.rates == "bayes" else 0

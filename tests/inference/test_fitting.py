@@ -47,7 +47,7 @@ def test_noise_reaches_the_plateau_is_called_unbounded_and_still_maps():
     assert fit.log_likelihood == pytest.approx(40 * np.log(0.5), abs=1e-6)
     assert fit.unbounded == ("a->b", "b->a")
     assert "cannot bound a->b" in repr(fit)
-    assert hs.sample_maps(tree, trait, 10, rates="ml", seed=1).changes.sum() < 10 * 110 * tree.node_count
+    assert hs.sample_maps(tree, trait, 10, rates="ml", seed=1).changes.sum() < 10 * 22 * tree.node_count
 
 
 def test_a_large_tree_is_not_trapped_on_the_plateau():
