@@ -82,14 +82,18 @@ def submit(*arguments: object) -> str:
 
 
 def drain() -> None:
-    while call("squeue", "--noheader"):
+    deadline = time.monotonic() + 900
+    while waiting := call("squeue", "--noheader"):
+        if time.monotonic() > deadline:
+            call("scancel", "--me")
+            sys.exit(f"these jobs never ended:\n{waiting}")
         time.sleep(2)
 
 
 def checks(folder: Path) -> Iterator[tuple[str, bool]]:
-    study = ["run", write_study(folder), "--replicates", 3000]
+    study = ["run", write_study(folder), "--replicates", 3600]
     run([*HPCSIMMAP, *study, "-n", 6, "-o", "plain.h5"], folder)
-    size = "--nodes=1", "--ntasks-per-node=2", "--time=2", "--signal=B:USR1@90"
+    size = "--nodes=1", "--ntasks-per-node=2", "--time=2", "--signal=B:USR1@50"
     job = submit(*size, JOBS / "mpi.sbatch", *study, "-o", "mpi.h5")
     submit(f"--dependency=afterok:{job}", JOBS / "analyse.sbatch", "mpi.h5")
     drain()
@@ -101,6 +105,19 @@ def checks(folder: Path) -> Iterator[tuple[str, bool]]:
     )
     yield "its result equals that of a plain run", same_rows(folder / "mpi.h5", folder / "plain.h5")
     yield "analyse.sbatch wrote the report", (folder / "mpi.html").exists()
+
+    job = submit("--nodes=1", "--ntasks-per-node=4", JOBS / "mpi.sbatch", *study, "-o", "killed.h5")
+    while not any(folder.glob("killed.h5.parts/part-*")):
+        time.sleep(1)
+    call("scancel", "--signal=KILL", f"{job}.0")
+    drain()
+    call("scontrol", "requeue", job)
+    submit(f"--dependency=afterok:{job}", JOBS / "analyse.sbatch", "killed.h5")
+    drain()
+    yield (
+        "a job that was killed and requeued equals it too",
+        same_rows(folder / "killed.h5", folder / "plain.h5"),
+    )
 
     for shards in ("1,2,4", "3"):
         job = submit(f"--array={shards}", JOBS / "array.sbatch", 4, "shards", *study)

@@ -38,6 +38,10 @@ def join_team(launch: Launch) -> Team:
     if "OMPI_COMM_WORLD_SIZE" in os.environ:
         # mpi4py would prefer an MPICH from PyPI, which cannot run under Open MPI's launcher.
         os.environ.setdefault("MPI4PY_MPIABI", "openmpi")
+    if "SLURM_STEP_ID" in os.environ:
+        # MPICH 5 names its shared memory after the job and step, so a requeued job would fail on what a
+        # killed rank left behind. Our messages are too small to need sharing.
+        os.environ.setdefault("MPIR_CVAR_NOLOCAL", "1")
     try:
         from hpcsimmap.scheduler.mpi import MpiTeam
     except (ImportError, RuntimeError) as error:
