@@ -1,6 +1,6 @@
 """Hamiltonian Monte Carlo (Neal 2011) on log rates: several chains that share one step size and metric."""
 
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY, rint, sqrt
 
 from hpcsimmap.kernels.dense cimport add_scaled, copy, dot, scale
 from hpcsimmap.kernels.posterior cimport Posterior
@@ -13,6 +13,9 @@ cdef enum:
     MOST_STEPS = 100
 
 cdef double ACCEPTANCE = 0.8
+# Moves are whole steps of a fine grid, which keeps them reversible. Otherwise the chains would magnify
+# rounding, and the unit of branch length would change the draws.
+cdef double GRID = 2.0 ** 17
 cdef double DIVERGED = 100  # the error in energy at which a path is abandoned
 
 
@@ -57,7 +60,7 @@ cdef class Hamiltonian:
             for iteration in range(iterations):
                 for chain in range(self.chains):
                     acceptance = self.move(chain)
-                    self.step *= exponential_of(tuning * (acceptance - ACCEPTANCE))
+                    self.step *= exponential_of(tuning * (rint(64 * acceptance) / 64 - ACCEPTANCE))
                     copy(&draws[chain, iteration, 0], &self.u[chain, 0], self.size)
                     log_likelihood[chain, iteration] = self.log_likelihood[chain]
         return all_draws, log_likelihoods
@@ -95,7 +98,7 @@ cdef class Hamiltonian:
         for _ in range(steps):
             self.kick(0.5 * step)
             for i in range(size):
-                self.trial[i] += step * dot(&self.factor[i, 0], momentum, i + 1)
+                self.trial[i] += rint(step * dot(&self.factor[i, 0], momentum, i + 1) * GRID) / GRID
             density = self.posterior.log_density(&self.trial[0])
             if not -density - energy < DIVERGED:
                 return 0
