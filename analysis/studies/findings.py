@@ -42,7 +42,7 @@ def coverage(summary: StudySummary) -> str:
     subject = f"{level_text(summary.level)} intervals on the number of changes"
     if len(summary.tallies) > 1:
         return f"The {subject} {'; they '.join(_across_grid(*each) for each in methods.items())}."
-    remarks = {"low": "too seldom", "high": "more than needed", "ok": "as they should"}
+    remarks = {"low": "too seldom", "high": "more than needed", "ok": "within chance of that"}
     parts = [
         f"{percent(row['coverage'])} of the time with {name} ({remarks[row['verdict']]})"
         for name, (row,) in methods.items()

@@ -78,7 +78,7 @@ def founding() -> None:
         "memory of a rank",
     )
     heading("The founding studies, with start-up and summary", *columns)
-    for name, sizes in (("coverage", (200, 2000)), ("tips", (200, 100_000))):
+    for name, sizes in (("coverage", (200, 1000)), ("tips", (200, 50_000))):
         with scratch() as folder:
             theirs = fmean(_their_replicate(name, number, folder) for number in range(THEIR_REPLICATES))
             for size in sizes:

@@ -50,7 +50,7 @@ def test_json_has_the_promised_keys(path, capsys):
 def test_summary_gives_findings_and_cautions(path, capsys):
     text = words(capsys, "summary", path)
     assert re.search(
-        r"% of the time with right \(as they should\) and [\d.]+% .*with narrow \(too seldom\)", text
+        r"% of the time with right \(within chance of that\) and [\d.]+% .*with narrow \(too seldom\)", text
     )
     assert re.search(r"Note: narrow failed on \d+ of 300 replicates", text)
     assert "right did not converge on 1 of 300" in text
