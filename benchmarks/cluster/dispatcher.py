@@ -36,11 +36,13 @@ def service_time() -> float:
             WORLD.send((100, 100), 0, WANTS)
         WORLD.Barrier()
         began = time.perf_counter()
-        if WORLD.rank == 0:
-            server.answer_waiting()
-        spent += time.perf_counter() - began
         for _ in range(REQUESTS * WORLD.rank):
             WORLD.recv(source=0)
+        all_answered = WORLD.Ibarrier()
+        while not all_answered.Test():
+            if WORLD.rank == 0:
+                server.answer_waiting()
+        spent += time.perf_counter() - began
     return spent / (ROUNDS * REQUESTS)
 
 

@@ -111,3 +111,8 @@ def test_a_signal_to_the_launcher_saves_and_stops():
     job.send_signal(signal.SIGUSR1)
     done = finish(job)
     assert (done.returncode, done.stderr.count("stopped by SIGUSR1")) == (75, 1)
+
+
+def test_sixteen_ranks_on_one_machine_give_the_same_rows():
+    assert run(on_ranks(16, TOY), "--tasks", 300, "--seconds", 0.01).returncode == 0
+    assert_holds("toy.h5", ToyJob().run(0, 300))
