@@ -22,7 +22,7 @@ tally <- function(maps) list(
 
 fit <- fitMk(tree, tips, fixedQ = Q, pi = case$root)
 theirs <- make.simmap(tree, tips / rowSums(tips), Q = Q, pi = case$root, nsim = as.integer(arguments[2]), message = FALSE)
-write.simmap(theirs, "theirs.simmap")
+write.simmap(theirs, "theirs.simmap", format = "nexus")  # its default format keeps only the last map
 ours <- read.simmap("ours.simmap")
 density <- if (length(states) == 2) class(densityMap(ours[1:2], plot = FALSE)) else NULL
 

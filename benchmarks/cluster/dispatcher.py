@@ -58,7 +58,7 @@ def waiting_time() -> float:
             waits.append(time.perf_counter() - asked)
         if WORLD.rank == 0:
             study.run(0, 500)
-        supply.leave(None if WORLD.rank else KeyboardInterrupt())
+        supply.leave(KeyboardInterrupt())
     return WORLD.bcast(fmean(waits), root=1)
 
 
