@@ -48,7 +48,8 @@ cdef class Optimiser:
             fill(self.rates, self.size, rate)
             value = self.surface.height(self.rates)
             if value == -INFINITY:
-                return []
+                rising &= last > -INFINITY
+                break
             if rising and value < last + 1e-9:
                 found.append(rate / 3)
             rising, last, rate = value >= last + 1e-9, value, 3 * rate
