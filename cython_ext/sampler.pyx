@@ -106,7 +106,17 @@ cdef class Sampler:
 
 
 cdef cloned_int sum_hazards(Sampler self, Pruning pruning, Transition transition) noexcept nogil:
-    cdef Py_ssize_t n = pruning.n, k = pruning.k, width = self.width, state, node, cell
+    if pruning.k == 2:
+        return sum_hazards_with(self, pruning, transition, 2)
+    if pruning.k == 4:
+        return sum_hazards_with(self, pruning, transition, 4)
+    return sum_hazards_with(self, pruning, transition, pruning.k)
+
+
+cdef inline int sum_hazards_with(
+    Sampler self, Pruning pruning, Transition transition, Py_ssize_t k
+) noexcept nogil:
+    cdef Py_ssize_t n = pruning.n, width = self.width, state, node, cell
     cdef double* ratio = &self.changing[0]  # free until the end
     cdef double running[MAX_STATES]
     cdef double hazard, length, shift

@@ -92,7 +92,7 @@ def founding() -> None:
 
 def check() -> None:
     heading(
-        "`check`: 1,000 replicates of 1,000 maps, 200 tips, 2 states",
+        "`check`: 1,000 replicates of 500 maps, 200 tips, 2 states",
         "rates",
         "CPU",
         "memory",
@@ -102,8 +102,8 @@ def check() -> None:
     tree = grow(200)
     with scratch() as folder:
         cost = _unit_costs(folder, tree, evolve(tree, equal_rates(2, 1)), chain=True)
-        fixed = cost["fit"] + 1000 * cost["map"]
-        for rates, theirs in (("bayes", fixed + 101_000 * cost["generation"]), ("ml", fixed)):
+        fixed = cost["fit"] + 500 * cost["map"]
+        for rates, theirs in (("bayes", fixed + 51_000 * cost["generation"]), ("ml", fixed)):
             run([*HPCSIMMAP, "map", "tree.nwk", "traits.csv", "--rates", rates, "-o", f"{rates}.h5"], folder)
             ours = run([*HPCSIMMAP, "check", f"{rates}.h5", "--replicates", 1000], folder)
             beside = f"{1000 * theirs / 3600:,.0f} hours", ratio(1000 * theirs / ours.cpu_seconds)

@@ -155,16 +155,16 @@ def write_merged(
 
 def _write_stamp(file: h5py.File, fingerprint: str, tasks: Sequence[range]) -> None:
     file.attrs.update(format=FORMAT_NAME, format_version=FORMAT_VERSION, fingerprint=fingerprint)
-    file["tasks"] = np.array([(span.start, span.stop) for span in tasks], np.int64).reshape(-1, 2)
+    _put(file, "tasks", np.array([(span.start, span.stop) for span in tasks], np.int64).reshape(-1, 2))
     file.create_group("tables")
 
 
 def _write_head(file: h5py.File, head: Head) -> None:
     job = head.description
     file.attrs.update(kind=job.kind, task_count=job.task_count, shard=(head.shard.number, head.shard.count))
-    file["identity"] = job.identity
-    file["dimensions"] = json.dumps(dict(head.dimensions))
-    file["provenance"] = json.dumps(head.provenance)
+    _put(file, "identity", job.identity)
+    _put(file, "dimensions", json.dumps(dict(head.dimensions)))
+    _put(file, "provenance", json.dumps(head.provenance))
     _write_group(file, "header", head.header)
 
 
@@ -174,7 +174,13 @@ def _write_group(parent: h5py.Group, name: str, entries: Mapping[str, Any]) -> N
         if isinstance(value, Mapping):
             _write_group(group, key, value)
         else:
-            group[key] = encoded(value)
+            _put(group, key, value)
+
+
+def _put(group: h5py.Group, name: str, value: Any) -> None:
+    # Not `group[name] = value`, which names a dataset only after filling it: HDF5 2.0 loses a nameless
+    # dataset that holds much text, and gives its place to the next.
+    group.create_dataset(name, data=encoded(value))
 
 
 class _TableWriter:

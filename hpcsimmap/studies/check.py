@@ -31,7 +31,7 @@ from hpcsimmap.studies.replicate import Replicate, varying
 from hpcsimmap.studies.study import MAX_REPLICATES, Study
 
 #: A replicate draws as many maps as she did, up to the first number; fewer if there are many states.
-MOST_MAPS, MOST_COUNTS, FEWEST_MAPS = 1000, 40_000, 40
+MOST_MAPS, MOST_COUNTS, FEWEST_MAPS = 500, 40_000, 40
 
 
 def check_study(result: Result, replicates: int, seed: int, traits: Sequence[str] | None = None) -> Study:

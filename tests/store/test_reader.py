@@ -126,3 +126,14 @@ def test_what_is_no_result_is_named(tmp_path):
         Result(tmp_path)
     with pytest.raises(InputError, match="needs a maps result"):
         Result(tmp_path / "toy.h5").require("maps")
+
+
+def test_a_header_with_many_names_is_stored_whole(tmp_path):
+    names = [f"tip{number}" for number in range(150_000)]
+
+    class Wordy(ToyJob):
+        def header(self):
+            return {"before": np.arange(200_000), "names": names, "after": np.ones((1000, 4))}
+
+    header = run_job(Wordy(), tmp_path / "toy.h5").header
+    assert (header["names"].tolist(), header["after"].shape) == (names, (1000, 4))
