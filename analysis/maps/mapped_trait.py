@@ -11,7 +11,7 @@ import numpy as np
 
 from hpcsimmap.analysis.maps.clades import Clades
 from hpcsimmap.data.arrays import Floats, Ints
-from hpcsimmap.data.maps import History, Maps
+from hpcsimmap.data.maps import History, Maps, concatenate
 from hpcsimmap.data.plan import Inference
 from hpcsimmap.data.trait import Trait
 from hpcsimmap.data.tree import Tree
@@ -51,7 +51,7 @@ class MappedTrait:
         changes, dwell, nodes = [], [], self.tree.node_count
         holders, branch_changes = np.zeros((2, nodes), np.int64)
         node_counts = np.zeros((nodes, len(self.states)), np.int64)
-        for maps in self.blocks():
+        for maps in _coalesced(self.blocks()):
             changes.append(maps.changes)
             dwell.append(maps.dwell)
             ours, theirs = self._shared_nodes(maps.tree)
@@ -132,3 +132,16 @@ class MappedTrait:
     def __repr__(self) -> str:
         about = f"{self.name!r}, {counted(len(self), 'map')}, states {listing(self.states)}"
         return f"{type(self).__name__}({about})"
+
+
+def _coalesced(blocks: Iterator[Maps]) -> Iterator[Maps]:
+    """A block costs a pass over its tree, so those with fewer changes than nodes are joined."""
+    waiting: list[Maps] = []
+    changes = 0
+    for maps in blocks:
+        if waiting and (maps.tree is not waiting[0].tree or changes > maps.tree.node_count):
+            yield concatenate(waiting)
+            waiting, changes = [], 0
+        waiting.append(maps)
+        changes += len(maps.branch) + len(maps)
+    yield concatenate(waiting)

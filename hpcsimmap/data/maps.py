@@ -121,7 +121,9 @@ class Maps:
 
 
 def concatenate(parts: Sequence[Maps]) -> Maps:
-    """The histories of several sets, all on one tree and in the same states. Their rates are dropped."""
+    """The histories of several sets, all on one tree and in the same states. Several lose their rates."""
+    if len(parts) == 1:
+        return parts[0]
     offsets = np.cumsum(np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]))
     names = "root", "branch", "position", "source", "target"
     root, branch, position, source, target = (
