@@ -22,10 +22,10 @@ prune <- function(marginals) asr_mk_model(tree, tips, k, transition_matrix = Q, 
 found <- list(
   likelihood = seconds(function() prune(FALSE)),
   marginals = seconds(function() prune(TRUE)),
-  fit = seconds(function() fitted <<-
+  fit = seconds(function() best_fit <<-
     fit_mk(tree, k, tips, rate_model = given$model, root_prior = "flat", check_input = FALSE)),
   read = seconds(function() read_tree(file = "tree.nwk")))
-found$Q <- fitted$transition_matrix
+found$Q <- best_fit$transition_matrix
 if (maps) {
   tree <- read.tree("tree.nwk"); x <- to.matrix(setNames(as.character(tips), tree$tip.label), rownames(Q))
   found$map <- seconds(function() make.simmap(tree, x, Q = Q, nsim = maps, message = FALSE)) / maps

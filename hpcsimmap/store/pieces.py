@@ -18,7 +18,8 @@ from hpcsimmap.store import spans
 from hpcsimmap.store.format import Columns, damaged, decoded, open_file
 
 BLOCK_BYTES = 8 << 20
-OPEN_FILES = 16
+#: HDF5 keeps about 3 MB for each.
+OPEN_FILES = 4
 
 #: For each column, an array of no rows with the column's type and trailing shape.
 Schema = dict[str, Columns]
