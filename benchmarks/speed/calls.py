@@ -15,7 +15,9 @@ from benchmarks.inputs import equal_rates, evolve, grow, save, unequal_rates
 from benchmarks.measuring import allocated, duration, heading, in_r, ratio, row, scratch, seconds
 
 PEERS = """
-tree <- read_tree(file = "tree.nwk"); Q <- given$Q; k <- nrow(Q); tips <- given$tips; maps <- given$maps
+tree <- read_tree(file = "tree.nwk"); Q <- given$Q; k <- nrow(Q); maps <- given$maps
+states_on <- function(tree) given$tips[as.integer(substring(tree$tip.label, 2))]  # tips are t1, t2, ...
+tips <- states_on(tree)
 dimnames(Q) <- list(1:k, 1:k)
 prune <- function(marginals) asr_mk_model(tree, tips, k, transition_matrix = Q, root_prior = "flat",
   include_ancestral_likelihoods = marginals, check_input = FALSE)
@@ -27,7 +29,8 @@ found <- list(
   read = seconds(function() read_tree(file = "tree.nwk")))
 found$Q <- best_fit$transition_matrix
 if (maps) {
-  tree <- read.tree("tree.nwk"); x <- to.matrix(setNames(as.character(tips), tree$tip.label), rownames(Q))
+  tree <- read.tree("tree.nwk")
+  x <- to.matrix(setNames(as.character(states_on(tree)), tree$tip.label), rownames(Q))
   found$map <- seconds(function() make.simmap(tree, x, Q = Q, nsim = maps, message = FALSE)) / maps
 }
 """
