@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
 
 from hpcsimmap.data.arrays import Floats
 from hpcsimmap.data.matching import TraitLike
+from hpcsimmap.data.model import Model
 from hpcsimmap.data.trait import Trait
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.errors import InputError, listing
@@ -93,4 +97,10 @@ def _pruned(
     if len(rates.values) != 1:
         raise InputError(f"these are {len(rates.values):,} sets of rates; give one, as in rates.take([0])")
     engine = engine_of(tree, matched, rates.model)
-    return engine, engine.log_likelihood(rates.Q[0])
+    return engine, engine.log_likelihood(_matrix(rates.model, *rates.values[0].tolist()))
+
+
+@lru_cache(maxsize=4)
+def _matrix(model: Model, *values: float) -> Floats:
+    """The replicates of a study come with the same true rates."""
+    return model.Q(np.array(values))

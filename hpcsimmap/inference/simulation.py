@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import string
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -38,9 +39,14 @@ def simulate(
         states = () if isinstance(Q, Rates) else default_states(len(np.atleast_1d(np.asarray(Q, object))))
     rates = as_rates(Q, states, root, 1)
     model = rates.model
-    unseen = Trait(tree.tip_labels, model.states, np.ones((len(tree.tips), len(model.states))))
+    unseen = _unseen(len(tree.tips), model.states)
     engine = Engine(tree, unseen, model.states, model.rate_classes, model.root)
     return draw_maps(engine, rates, n, stream_of(seed))
+
+
+@lru_cache(maxsize=1)
+def _unseen(tips: int, states: tuple[str, ...]) -> Trait:
+    return Trait(("",) * tips, states, np.ones((tips, len(states))))
 
 
 def default_states(count: int) -> tuple[str, ...]:
