@@ -67,6 +67,8 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing(limit, where):
     def small_quota():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
+    if where == "toy.h5:":  # how large the parts grow depends on timing, so they are written first
+        run(TOY, "--tasks", 3000, "--defer-merge")
     done = run(TOY, "--tasks", 3000, "--seconds", 1e-4, preexec_fn=small_quota)
     assert done.returncode == 1
     assert re.search(f"error: .*{where}.* free some space", done.stderr), done.stderr
