@@ -16,7 +16,7 @@ test: .venv/built-dev
 lint: .venv/built-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check --quiet .
-	$(BIN)/cython-lint cython_ext/*.pyx cython_ext/*.pxd
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint cython_ext/*.pyx cython_ext/*.pxd
 	.ci/typecheck
 
 install: .venv/built
