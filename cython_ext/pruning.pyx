@@ -106,10 +106,6 @@ cdef class Pruning:
         finally:
             PyBuffer_Release(&view)
 
-    def root_distribution(self):
-        """What the root's rule came to under the last Q."""
-        return np.array(self.root_prior)
-
     def dead_end(self):
         """After impossible data: a lowest node whose tips no state explains, or else the root."""
         cdef Py_ssize_t fork

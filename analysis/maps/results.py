@@ -46,10 +46,7 @@ class MapsResult(Mapping[str, TraitSummary]):
         """These names if all have maps; by default, all that have."""
         if names is not None and not self:
             raise InputError(f"{self.result.path} has no maps yet; wait for its job, or run that again")
-        if unknown := [name for name in names or () if name not in self]:
-            raise InputError(
-                f"{self.result.path} has no maps of {listing(unknown)}; choose from {listing(list(self))}"
-            )
+        self._reader.require(names or ())
         return list(names or self)
 
     def each(self, names: Sequence[str] | None = None, *, by_class: bool = False) -> Iterator[TraitSummary]:

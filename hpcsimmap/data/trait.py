@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,7 +52,7 @@ class Trait:
         """The tips with exactly one possible state."""
         return np.count_nonzero(self.likelihood, axis=1) == 1
 
-    @property
+    @cached_property
     def tip_counts(self) -> Ints:
         """For each state, the tips that favour it over all the others together."""
         favoured = 2 * self.likelihood > np.einsum("ts->t", self.likelihood)[:, None]

@@ -9,7 +9,7 @@ import numpy as np
 
 from hpcsimmap.data.arrays import Floats
 from hpcsimmap.data.matching import TraitLike, match
-from hpcsimmap.data.model import Model, Root
+from hpcsimmap.data.model import Model
 from hpcsimmap.data.trait import Trait
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.errors import InputError, listing
@@ -30,7 +30,8 @@ FAULTS = (Impossible, TooFast)
 class Engine:
     """`trait` is the matched trait, over the model's states. Not to be shared among threads."""
 
-    def __init__(self, tree: Tree, matched: Trait, states: tuple[str, ...], classes: int, root: Root) -> None:
+    def __init__(self, tree: Tree, matched: Trait, model: Model) -> None:
+        states, classes, root = model.states, model.rate_classes, model.root
         if tree.total_length == 0:
             raise InputError("every branch of the tree has length 0; give it lengths, or use unit lengths")
         if tree.node_count * len(states) * classes > MAX_CELLS:
@@ -128,18 +129,15 @@ def _same_dict(trait: object, given: object) -> bool:
         return False
 
 
-def engine_for(tree: Tree, matched: Trait, states: tuple[str, ...], classes: int, root: Root) -> Engine:
+def engine_of(tree: Tree, matched: Trait, model: Model) -> Engine:
     engine = recent.engine
     if (
         engine is None
         or engine.tree is not tree
         or engine.matched is not matched
-        or (engine.trait.states, engine.classes, engine.root) != (states, classes, root)
+        or (engine.trait.states, engine.classes, engine.root)
+        != (model.states, model.rate_classes, model.root)
     ):
         engine = recent.engine = None  # frees the old one's memory first
-        engine = recent.engine = Engine(tree, matched, states, classes, root)
+        engine = recent.engine = Engine(tree, matched, model)
     return engine
-
-
-def engine_of(tree: Tree, matched: Trait, model: Model) -> Engine:
-    return engine_for(tree, matched, model.states, model.rate_classes, model.root)

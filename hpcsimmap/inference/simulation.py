@@ -38,9 +38,7 @@ def simulate(
     if states is None:
         states = () if isinstance(Q, Rates) else default_states(len(np.atleast_1d(np.asarray(Q, object))))
     rates = as_rates(Q, states, root, 1)
-    model = rates.model
-    unseen = _unseen(len(tree.tips), model.states)
-    engine = Engine(tree, unseen, model.states, model.rate_classes, model.root)
+    engine = Engine(tree, _unseen(len(tree.tips), rates.model.states), rates.model)
     return draw_maps(engine, rates, n, stream_of(seed))
 
 

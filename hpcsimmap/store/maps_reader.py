@@ -8,6 +8,7 @@ from typing import Any
 from hpcsimmap.data.maps import Maps
 from hpcsimmap.data.plan import Inference
 from hpcsimmap.data.table import Table
+from hpcsimmap.errors import InputError, listing
 from hpcsimmap.store import maps_layout as layout
 from hpcsimmap.store.format import Tables
 from hpcsimmap.store.reader import Result
@@ -28,6 +29,12 @@ class MapsReader:
                 self._tasks[trait] = range(self._tasks.get(trait, [task])[0], task + 1)
         #: The number of each trait that has maps so far.
         self.traits = {self.plan.subjects[number].trait.name: number for number in self._tasks}
+
+    def require(self, names: Sequence[str]) -> None:
+        """Refuses a name that has no maps."""
+        if unknown := [name for name in names if name not in self.traits]:
+            choices = listing(list(self.traits))
+            raise InputError(f"{self.result.path} has no maps of {listing(unknown)}; choose from {choices}")
 
     def blocks(self, trait: int) -> Iterator[Maps]:
         """All the maps of a trait, in blocks of bounded size, each from one tree and one model."""

@@ -17,7 +17,7 @@ from hpcsimmap.data.maps import Maps, concatenate
 from hpcsimmap.data.matching import match
 from hpcsimmap.data.plan import Inference, Plan, Subject, label
 from hpcsimmap.data.trait import Trait
-from hpcsimmap.errors import InputError, listing
+from hpcsimmap.errors import InputError
 from hpcsimmap.inference.exact import parsimony
 from hpcsimmap.inference.simulation import simulate
 from hpcsimmap.kernels.randomness import Stream
@@ -40,10 +40,7 @@ def check_study(result: Result, replicates: int, seed: int, traits: Sequence[str
         raise InputError(f"{result.path} is unfinished; run its command again, and then check it")
     if replicates > MAX_REPLICATES:
         raise InputError(f"{replicates:,} replicates are past the limit of {MAX_REPLICATES:,}; ask for fewer")
-    if unknown := [name for name in traits or () if name not in reader.traits]:
-        raise InputError(
-            f"{result.path} has no maps of {listing(unknown)}; choose from {listing(list(reader.traits))}"
-        )
+    reader.require(traits or ())
     numbers = [reader.traits[name] for name in dict.fromkeys(traits or reader.traits)]
     conditions = [_condition(reader.plan, reader.plan.subjects[n], reader.inferences(n)) for n in numbers]
     settings = {"maps checked": result.description.fingerprint}

@@ -40,7 +40,7 @@ class TruthRows:
         self._changes[row], self._dwell[row] = replicate.history.changes, replicate.history.dwell
         self._tie_breaker[row] = stream.uniforms(1)[0]
         self._parsimony[row] = parsimony(replicate.tree, replicate.trait)
-        self._tip_counts[row] = replicate.tip_counts
+        self._tip_counts[row] = replicate.trait.tip_counts
         return sites
 
     def _sites(self, replicate: Replicate, stream: Stream) -> Ints:

@@ -33,10 +33,6 @@ class Replicate:
     node_states: Ints
 
     @cached_property
-    def tip_counts(self) -> Ints:
-        return self.trait.tip_counts
-
-    @cached_property
     def true_log_likelihood(self) -> float:
         if self.history.rates is None:
             return np.nan
@@ -50,6 +46,6 @@ def varying(draw: Callable[[Stream], Replicate], stream: Stream) -> Replicate:
     """The first replicate in which two or more states are seen: nobody maps a constant trait."""
     for _ in range(MAX_ATTEMPTS):
         replicate = draw(stream)
-        if np.count_nonzero(replicate.tip_counts) > 1:
+        if np.count_nonzero(replicate.trait.tip_counts) > 1:
             return replicate
     raise InputError(f"the trait was constant in {MAX_ATTEMPTS:,} simulations; raise the rate")
