@@ -120,4 +120,4 @@ def _analyse(subject: Subject, count: int, replicate: Replicate, stream: Stream)
     tree, subject = replicate.tree, replace(subject, trait=replicate.trait)
     inferences = [each for each in infer(tree, subject, count, stream, diagnose=False) if each.maps]
     parts = [draw(tree, subject, each, range(each.maps), stream) for each in inferences]
-    return parts[0] if len(subject.models) == 1 else concatenate(parts)
+    return parts[0] if len(subject.models) == 1 else replace(concatenate(parts), rates=None)

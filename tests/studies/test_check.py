@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 import hpcsimmap as hs
+from support.results import stored_tables
 
 HABITAT = "tree.nwk traits.csv --trait habitat --maps 50"
 
@@ -71,3 +73,11 @@ def test_tips_given_as_probabilities_are_simulated_as_sharply_as_they_were_seen(
     (tips,) = hs.summarize_study(user.folder / "maps.check.h5").predictions.where(target="tips")
     assert min(changes_row(user)["rank_p_value"], tips["p_value"]) > 1e-4
     assert tips["accuracy"] > 0.94
+
+
+def test_a_model_average_reports_no_rates_even_where_one_model_drew_every_map(user):
+    user.output("map tree.nwk traits.csv --trait activity --model ER,ARD --rates ml --maps 1")
+    user.output("check maps.h5 --replicates 4")
+    rows = stored_tables(user.folder / "maps.check.h5")["condition_0.method_0"]
+    assert not rows["failed"].any()
+    assert np.isnan(rows["rates"]).all()
