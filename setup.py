@@ -1,6 +1,7 @@
 """Builds the kernels and maps the top-level folders into the one installed package."""
 
 import os
+import platform
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -15,7 +16,11 @@ FOLDERS = {
 
 # No fused multiply-add and no reordered sums: every vector width gives the same bits.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
-FLAGS += ["-Wno-attributes"]  # the cloning attribute of vector.pxd also lands on a local variable
+# The cloning attribute of vector.pxd also lands on a local variable, and no `Quad` crosses a real call.
+FLAGS += ["-Wno-attributes", "-Wno-psabi"]
+if platform.machine() == "x86_64":
+    # A cluster's Python is often built with -march=native, and hands that on to extensions.
+    FLAGS += ["-march=x86-64", "-mno-avx"]
 
 CHECKED = os.environ.get("HPCSIMMAP_BOUNDS_CHECK") == "1"
 

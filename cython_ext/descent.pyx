@@ -5,11 +5,12 @@ number of changes from i to j (Minin and Suchard 2008). So one pass serves means
 """
 
 from hpcsimmap.kernels.dense cimport (
-    MAX_STATES, add_scaled, copy, dot, fill, multiply, scale, total, transpose
+    MAX_STATES, add_scaled, copy, dot, fill, multiply, product, scale, total, transpose
 )
 from hpcsimmap.kernels.pruning cimport FITZJOHN, STATIONARY, first_state, state_stride
 from hpcsimmap.kernels.transition cimport Transition, send_general, series_terms, sum_series
 from hpcsimmap.kernels.vector cimport cloned_int, decay
+from hpcsimmap.kernels.workspace cimport reals
 
 import numpy as np
 
@@ -18,11 +19,11 @@ cdef class Descent:
     def __init__(self, Pruning pruning):
         cdef Py_ssize_t k = pruning.k
         self.pruning = pruning
-        self.marginal, self.slope = np.empty(pruning.n * k), np.empty(k * k)
-        self.by_row, self.by_column, self.scratch = np.empty(k), np.empty(k), np.empty(2 * k * k)
-        self.transposed = np.empty(pruning.transition.powers.shape[0])
-        self.by_power = np.empty(pruning.transition.powers.shape[0])
-        self.by_rung = np.empty(pruning.transition.ladder.shape[0])
+        self.marginal, self.slope = reals(pruning.n * k), reals(k * k)
+        self.by_row, self.by_column, self.scratch = reals(k), reals(k), reals(2 * k * k)
+        self.transposed = reals(pruning.transition.powers.shape[0])
+        self.by_power = reals(pruning.transition.powers.shape[0])
+        self.by_rung = reals(pruning.transition.ladder.shape[0])
 
     cdef void differentiate(self) noexcept nogil:
         """Fills `slope` for the last Q, counting what a root that depends on Q contributes."""
@@ -178,7 +179,8 @@ cdef inline void cross_general(
 ) noexcept nogil:
     cdef const double* partial = &pruning.partial[node * k]
     cdef double* marginal = &self.marginal[node * k]
-    cdef Py_ssize_t first = first_state(pruning, node), stride = state_stride(pruning, node), m, state
+    cdef double* by_power = &self.by_power[0]
+    cdef Py_ssize_t first = first_state(pruning, node), stride = state_stride(pruning, node), m
     cdef double x = transition.pace * transition.length[node], weight = 1
     if x >= 1:
         send_general(transition, marginal, partial, node, first, stride, k)  # only to leave its trail
@@ -188,17 +190,18 @@ cdef inline void cross_general(
     scale(outside, k, transition.kept[node])
     for m in range(1, terms + 1):
         weight *= x
-        if stride == 1:  # the same call, but the compiler unrolls this one
-            add_outer(&self.by_power[m * k * k], outside, partial, weight, 0, 1, k)
+        if stride == 1:  # the same call each time, but the compiler unrolls the first two
+            add_outer(&by_power[m * k * k], outside, partial, weight, 0, 1, k)
+        elif stride == k:
+            add_scaled(&by_power[(m * k + first) * k], outside, k, weight * partial[first])
         else:
-            add_outer(&self.by_power[m * k * k], outside, partial, weight, first, stride, k)
+            add_outer(&by_power[m * k * k], outside, partial, weight, first, stride, k)
     if stride == k:
         fill(marginal, k, 0)
         marginal[first] = 1
         return
     sum_series(marginal, &self.transposed[0], terms, x, outside, 0, 1, k)
-    for state in range(k):
-        marginal[state] *= partial[state]
+    product(marginal, marginal, partial, k)
 
 
 cdef inline void climb_down(
@@ -223,17 +226,17 @@ cdef inline void gather_general(Descent self, Transition transition, Py_ssize_t 
     """The chain rule, backwards through the squarings of the ladder and the products of the series."""
     cdef Py_ssize_t cells = k * k, rung, m
     cdef double* flipped = &self.scratch[0]
-    cdef double* product = &self.scratch[cells]
+    cdef double* term = &self.scratch[cells]
     for rung in range(transition.top, 0, -1):
         transpose(flipped, &transition.ladder[(rung - 1) * cells], k)
-        multiply(product, &self.by_rung[rung * cells], flipped, k)
-        add_scaled(&self.by_rung[(rung - 1) * cells], product, cells, 1)
-        multiply(product, flipped, &self.by_rung[rung * cells], k)
-        add_scaled(&self.by_rung[(rung - 1) * cells], product, cells, 1)
+        multiply(term, &self.by_rung[rung * cells], flipped, k)
+        add_scaled(&self.by_rung[(rung - 1) * cells], term, cells, 1)
+        multiply(term, flipped, &self.by_rung[rung * cells], k)
+        add_scaled(&self.by_rung[(rung - 1) * cells], term, cells, 1)
     for m in range(transition.terms, 0, -1):
         if transition.top >= 0:
             add_scaled(&self.by_power[m * cells], &self.by_rung[0], cells, decay(1).kept)
-        multiply(product, &self.by_power[m * cells], &self.transposed[(m - 1) * cells], k)
-        add_scaled(&self.slope[0], product, cells, 1 / (m * transition.pace))
-        multiply(product, &self.transposed[cells], &self.by_power[m * cells], k)
-        add_scaled(&self.by_power[(m - 1) * cells], product, cells, 1.0 / m)
+        multiply(term, &self.by_power[m * cells], &self.transposed[(m - 1) * cells], k)
+        add_scaled(&self.slope[0], term, cells, 1 / (m * transition.pace))
+        multiply(term, &self.transposed[cells], &self.by_power[m * cells], k)
+        add_scaled(&self.by_power[(m - 1) * cells], term, cells, 1.0 / m)

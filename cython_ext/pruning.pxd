@@ -1,6 +1,10 @@
-from libc.stdint cimport int16_t, int32_t
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int32_t
 
 from hpcsimmap.kernels.transition cimport Transition
+
+cdef enum:
+    WORK_BETWEEN_SIGNALS = 1 << 21
 
 cdef enum RootRule:
     GIVEN
@@ -18,7 +22,7 @@ cdef class Pruning:
     # The children of forks[f] are children[child_start[f]:child_start[f + 1]].
     cdef Py_ssize_t fork_count
     cdef int32_t[::1] forks, child_start, children
-    cdef int16_t[::1] known  # (nodes,): the observed state of a tip that has just one, else -1
+    cdef int32_t[::1] known  # (nodes,): the observed state of a tip that has just one, else -1
 
     cdef double[::1] partial  # (nodes, k): P(data below | state at the node), rescaled
     cdef double[::1] message  # (nodes, k): the same, given the state at the top of its branch
@@ -30,9 +34,21 @@ cdef class Pruning:
 
     cdef double[::1] Q  # (k, k), in numpy's order and with no diagonal
 
+    cdef Py_ssize_t work  # cells visited since signals were last heeded
+
     cdef void place_rates(self, const int32_t* index, const double* rates) noexcept nogil
     cdef double prune(self, const double* Q) noexcept nogil
     cdef double prune_or_raise(self, const double* Q) except? 1 nogil
+
+
+cdef inline int count_work(Pruning self, Py_ssize_t cells) except -1 nogil:
+    """Lets Ctrl-C into a long loop."""
+    self.work += cells
+    if self.work > WORK_BETWEEN_SIGNALS:
+        self.work = 0
+        with gil:
+            PyErr_CheckSignals()
+    return 0
 
 
 cdef inline Py_ssize_t first_state(Pruning self, Py_ssize_t node) noexcept nogil:

@@ -6,12 +6,11 @@ from libc.stdint cimport int64_t
 from libc.string cimport strcmp
 
 from hpcsimmap.kernels.dense cimport (
-    MAX_STATES, add_scaled, apply, copy, dot, fill, rescale, scale, square_stochastic, total
+    MAX_STATES, add_scaled, apply, copy, dot, fill, product, rescale, scale, square_stochastic, total
 )
 from hpcsimmap.kernels.transition cimport send_closed, send_general
 from hpcsimmap.kernels.vector cimport cloned_double
-
-import numpy as np
+from hpcsimmap.kernels.workspace cimport reals, wholes
 
 
 class Impossible(Exception):
@@ -41,12 +40,12 @@ cdef class Pruning:
         self.k = self.observed_count * classes
         self.parent, self.end = parent, end
         self.transition = Transition(length, self.k)
-        self.partial, self.message = np.empty(self.n * self.k), np.empty(self.n * self.k)
-        self.root_prior, self.root_posterior = np.empty(self.k), np.empty(self.k)
-        self.Q = np.empty(self.k * self.k)
+        self.partial, self.message = reals(self.n * self.k), reals(self.n * self.k)
+        self.root_prior, self.root_posterior = reals(self.k), reals(self.k)
+        self.Q = reals(self.k * self.k)
         self.root_rule = STATIONARY if root == "stationary" else FITZJOHN if root == "fitzjohn" else GIVEN
         if self.root_rule == STATIONARY:
-            self.root_pull, self.squares = np.empty(self.k), np.empty(2 * self.k * self.k)
+            self.root_pull, self.squares = reals(self.k), reals(2 * self.k * self.k)
         cdef Py_ssize_t state
         for state in range(self.k):
             self.root_prior[state] = (
@@ -128,9 +127,10 @@ cdef bint is_rate_matrix(const double* Q, Py_ssize_t k) noexcept nogil:
 
 cdef int list_children(Pruning self, const double[::1] length) except -1:
     cdef Py_ssize_t n = self.n, node, fork, row
-    cdef int32_t[::1] fork_of = np.empty(n, np.int32)
-    self.forks, self.children = np.empty(n, np.int32), np.empty(n, np.int32)
-    self.child_start = np.zeros(n + 2, np.int32)
+    cdef int32_t[::1] fork_of = wholes(n)
+    self.forks, self.children = wholes(n), wholes(n)
+    self.child_start = wholes(n + 2)
+    self.child_start[:] = 0
     self.forks[0] = fork_of[0] = 0
     self.fork_count = 1
     for node in range(1, n):
@@ -140,7 +140,6 @@ cdef int list_children(Pruning self, const double[::1] length) except -1:
                 fork_of[node] = fork
                 fill(&self.partial[node * self.k], self.k, 1)
                 fill(&self.message[node * self.k], self.k, 1)
-                self.transition.shift[node] = 0
                 continue
             self.forks[self.fork_count], fork_of[node] = node, self.fork_count
             self.fork_count += 1
@@ -157,7 +156,7 @@ cdef int list_children(Pruning self, const double[::1] length) except -1:
 
 cdef int load_tips(Pruning self, const double[:, ::1] likelihood) except -1:
     cdef Py_ssize_t node, tip = 0, state, possible, last = 0, count = self.observed_count
-    self.known = np.empty(self.n, np.int16)
+    self.known = wholes(self.n)
     for node in range(self.n):
         possible = 0
         if self.end[node] == node + 1:
@@ -204,7 +203,7 @@ cdef inline int send(Pruning self, Py_ssize_t node, bint closed, Py_ssize_t k) n
 
 
 cdef inline int64_t ascend_with(Pruning self, bint closed, Py_ssize_t k) noexcept nogil:
-    cdef Py_ssize_t fork, start, stop, row, left, right, state
+    cdef Py_ssize_t fork, start, stop, row, left, right
     cdef int64_t exponent = 0
     cdef double* partial
     for fork in range(self.fork_count - 1, -1, -1):
@@ -213,8 +212,7 @@ cdef inline int64_t ascend_with(Pruning self, bint closed, Py_ssize_t k) noexcep
         if stop - start == 2:
             left, right = self.children[start], self.children[start + 1]
             exponent += send(self, right, closed, k) + send(self, left, closed, k)
-            for state in range(k):
-                partial[state] = self.message[left * k + state] * self.message[right * k + state]
+            product(partial, &self.message[left * k], &self.message[right * k], k)
             exponent += rescale(partial, k)
         else:
             for row in range(start, stop):

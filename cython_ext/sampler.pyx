@@ -1,29 +1,24 @@
 """Draws maps by skipping from one branch with a change to the next.
 
-For each state, the hazards -log P(no change on the branch | that state above it, data) are summed along
-the preorder, so one exponential draw and a search find the next branch that changes. There, a path with
-at least one change is drawn by uniformization (Hobolth and Stone 2009). Nothing is ever rejected.
+There, a path with at least one change is drawn by uniformization (Hobolth and Stone 2009). Nothing is ever
+rejected.
 """
 
-from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, M_LN2, exp, log
+from libc.math cimport exp, log
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from hpcsimmap.kernels.dense cimport MAX_STATES, apply, copy, scale, total
-from hpcsimmap.kernels.pruning cimport Pruning
+from hpcsimmap.kernels.dense cimport MAX_STATES, apply, copy, fill, scale, total
+from hpcsimmap.kernels.hazards cimport Hazards, Walk, search, walk
+from hpcsimmap.kernels.pruning cimport Pruning, count_work
 from hpcsimmap.kernels.randomness cimport Generator, Stream, exponential, pick, uniform
-from hpcsimmap.kernels.transition cimport SAFE_RUNG, Transition
-from hpcsimmap.kernels.vector cimport cloned_int, decay, logarithm
+from hpcsimmap.kernels.transition cimport LONG, Transition, shift_of
+from hpcsimmap.kernels.vector cimport cloned_int, decay
+from hpcsimmap.kernels.workspace cimport reals, wholes
 
 import numpy as np
 
-cdef enum:
-    FAN = 8  # the search compares this many sums at once
-    FORCED = 50  # a hazard above any exponential draw: it stands for infinity and keeps the sums finite
-    LONG = 1 << SAFE_RUNG  # on a branch with this many expected jumps, the terms need rescaling
-    WORK_BETWEEN_SIGNALS = 1 << 21
-
 cdef double HUGE = 2.0 ** 400
+COLUMN_TYPES = tuple(map(np.dtype, (np.int32, np.float64, np.uint8, np.uint8)))
 
 
 class TooManyChanges(Exception):
@@ -33,15 +28,17 @@ class TooManyChanges(Exception):
 cdef class Sampler:
     cdef Pruning pruning
     cdef Transition transition
-    cdef Py_ssize_t width  # of a row of `hazard_sums`
-    cdef double[::1] hazard_sums  # (k, width): entry v sums the branches before v; padded with infinity
+
+    # Only for many maps under one Q.
+    cdef bint tabulated
+    cdef Hazards hazards
     cdef double[::1] changing  # (k, nodes): the weight of all paths with a change; -1 until it is needed
+
     cdef int32_t[::1] stack  # (state, end of subtree) pairs
 
     # Term m of the current branch: `onward` is (x R)^m / m! @ partial, and `changed` the part of it, from
     # the starting state, that holds a real change.
     cdef double[::1] onward, changed
-    cdef Py_ssize_t work
 
     cdef Py_ssize_t rows, maps_done, maps_wanted, most_changes
     cdef int32_t[::1] branch
@@ -51,10 +48,7 @@ cdef class Sampler:
 
     def __init__(self, Pruning pruning):
         self.pruning, self.transition = pruning, pruning.transition
-        self.width = pruning.n + 1 + FAN
-        self.hazard_sums, self.changing = np.empty(pruning.k * self.width), np.empty(pruning.k * pruning.n)
-        self.stack = np.empty(2 * pruning.n, np.int32)
-        self.onward, self.changed = np.empty(64 * pruning.k), np.empty(64)
+        self.stack, self.onward, self.changed = wholes(2 * pruning.n), reals(64 * pruning.k), reals(64)
 
     def draw(
         self,
@@ -73,19 +67,29 @@ cdef class Sampler:
         cdef Py_ssize_t i
         self.rows = self.maps_done = offsets[0] = 0
         self.maps_wanted, self.most_changes = count, most_changes
-        self.columns = [np.empty(0, dtype) for dtype in (np.int32, np.float64, np.uint8, np.uint8)]
-        self.reserve(1024)
+        self.columns = [np.empty(1024, dtype) for dtype in COLUMN_TYPES]
+        self.branch, self.position, self.source, self.target = self.columns
+        self.tabulated = count > rates.shape[0] * self.pruning.k
+        if self.tabulated and self.hazards is None:
+            self.hazards, self.changing = Hazards(self.pruning), reals(self.pruning.k * self.pruning.n)
         with nogil:
             for i in range(count):
                 if i < rates.shape[0]:
-                    self.pruning.place_rates(&index[0, 0], &rates[i, 0])
-                    log_likelihood[i] = self.pruning.prune_or_raise(&self.pruning.Q[0])
-                    sum_hazards(self, self.pruning, self.transition)
+                    log_likelihood[i] = self.take_rates(&index[0, 0], &rates[i, 0])
                 root[i] = draw_map(self, &stream.state)
                 offsets[i + 1], self.maps_done = self.rows, i + 1
         columns, self.columns = [column[:self.rows] for column in self.columns], None
         self.branch = self.position = self.source = self.target = None
         return (roots, all_offsets, *columns), log_likelihoods
+
+    cdef double take_rates(self, const int32_t* index, const double* rates) except? 1 nogil:
+        count_work(self.pruning, self.pruning.n * self.pruning.k)
+        self.pruning.place_rates(index, rates)
+        cdef double log_likelihood = self.pruning.prune_or_raise(&self.pruning.Q[0])
+        if self.tabulated:
+            self.hazards.tabulate()
+            fill(&self.changing[0], self.changing.shape[0], -1)
+        return log_likelihood
 
     cdef int reserve(self, Py_ssize_t extra) except -1:
         """Makes room for all the maps at the pace so far: pages that stay untouched cost nothing."""
@@ -105,47 +109,6 @@ cdef class Sampler:
         return 0
 
 
-cdef cloned_int sum_hazards(Sampler self, Pruning pruning, Transition transition) noexcept nogil:
-    if pruning.k == 2:
-        return sum_hazards_with(self, pruning, transition, 2)
-    if pruning.k == 4:
-        return sum_hazards_with(self, pruning, transition, 4)
-    return sum_hazards_with(self, pruning, transition, pruning.k)
-
-
-cdef inline int sum_hazards_with(
-    Sampler self, Pruning pruning, Transition transition, Py_ssize_t k
-) noexcept nogil:
-    cdef Py_ssize_t n = pruning.n, width = self.width, state, node, cell
-    cdef double* ratio = &self.changing[0]  # free until the end
-    cdef double running[MAX_STATES]
-    cdef double hazard, length, shift
-    for cell in range(k, n * k):
-        hazard = logarithm(pruning.message[cell] / pruning.partial[cell])
-        ratio[cell] = hazard if pruning.partial[cell] > 0 else INFINITY
-    for state in range(k):
-        running[state] = self.hazard_sums[state * width + 1] = 0
-        for node in range(n + 1, width):
-            self.hazard_sums[state * width + node] = INFINITY
-    for node in range(1, n):
-        length, shift = transition.length[node], shift_of(transition, node)
-        for state in range(k):
-            hazard = ratio[node * k + state] + shift + transition.leaving[state] * length
-            running[state] += min(max(hazard, 0.0), <double>FORCED)
-            self.hazard_sums[state * width + node + 1] = running[state]
-    for cell in range(n * k):
-        self.changing[cell] = -1
-    self.work += n * k
-    return 0
-
-
-cdef inline double shift_of(Transition transition, Py_ssize_t node) noexcept nogil:
-    """The log of the factor that pruning took out of the branch's message."""
-    if transition.closed or transition.pace * transition.length[node] < LONG:
-        return 0
-    return transition.shift[node] * M_LN2
-
-
 cdef cloned_int draw_map(Sampler self, Generator* random) except -1 nogil:
     """Appends the changes of one map and returns its root state."""
     if self.pruning.k == 2:
@@ -158,55 +121,30 @@ cdef cloned_int draw_map(Sampler self, Generator* random) except -1 nogil:
 cdef inline int draw_map_with(Sampler self, Pruning pruning, Generator* random, Py_ssize_t k) except -1 nogil:
     cdef double running[MAX_STATES]
     cdef Py_ssize_t node = 1, stop = pruning.n, depth = 0, state, root, ending
-    cdef const double* sums
-    cdef double goal, budget = exponential(random)
+    cdef Walk owed = Walk(exponential(random), 1, 0, 0)
     running[0] = pruning.root_posterior[0]
     for state in range(1, k):
         running[state] = running[state - 1] + pruning.root_posterior[state]
     root = state = pick(running, k, uniform(random))
     while True:
-        self.work += k
-        if self.work > WORK_BETWEEN_SIGNALS:
-            self.work = 0
-            with gil:
-                PyErr_CheckSignals()
-        sums = &self.hazard_sums[state * self.width]
-        goal = sums[node] + budget
-        if goal >= sums[stop]:
+        if self.tabulated:
+            node = search(self.hazards, state, node, stop, &owed.budget)
+        else:
+            node = walk(pruning, self.transition, state, node, stop, &owed, k)
+        count_work(pruning, k)
+        if node == stop:
             if depth == 0:
                 return root
             depth -= 2
-            budget, node = goal - sums[stop], stop
             state, stop = self.stack[depth], self.stack[depth + 1]
             continue
-        node = search(sums, node, stop, goal)
         ending = draw_path(self, pruning, self.transition, node, state, random, k)
         if pruning.end[node] > node + 1:
             self.stack[depth], self.stack[depth + 1] = state, stop
             depth += 2
             state, stop = ending, pruning.end[node]
         node += 1
-        budget = exponential(random)
-
-
-cdef inline Py_ssize_t search(
-    const double* sums, Py_ssize_t node, Py_ssize_t stop, double goal
-) noexcept nogil:
-    """The last node whose sum is at most `goal`. It lies from `node` up to, but not at, `stop`."""
-    cdef Py_ssize_t step = 1, passed, i
-    while sums[min(node + FAN * step, stop)] <= goal:
-        step *= FAN
-        node += step
-    while step > 1:
-        passed = 0
-        for i in range(1, FAN):
-            passed += sums[min(node + i * step, stop)] <= goal
-        node += passed * step
-        step //= FAN
-    passed = 0
-    for i in range(1, FAN + 1):
-        passed += sums[node + i] <= goal
-    return node + passed
+        owed.budget = exponential(random)
 
 
 cdef inline double weigh_jumps(
@@ -230,15 +168,15 @@ cdef inline double changing_weight(
     Sampler self, Pruning pruning, Transition transition, Py_ssize_t node, Py_ssize_t state, Py_ssize_t k
 ) noexcept nogil:
     """P(a change on the branch, data below | state), times exp(x) unless the branch is long."""
-    cdef double* weight = &self.changing[state * pruning.n + node]
-    cdef double length = transition.length[node], x = transition.pace * length, unchanged
-    if weight[0] < 0:
-        unchanged = decay(max(transition.leaving[state] * length + shift_of(transition, node), 0.0)).kept
-        unchanged *= pruning.partial[node * k + state]
-        weight[0] = max(pruning.message[node * k + state] - unchanged, 0.0)
-        if x < LONG:
-            weight[0] /= decay(x).kept
-    return weight[0]
+    if self.tabulated and self.changing[state * pruning.n + node] >= 0:
+        return self.changing[state * pruning.n + node]
+    cdef double length = transition.length[node], x = transition.pace * length
+    cdef double stays = decay(max(transition.leaving[state] * length + shift_of(transition, node), 0.0)).kept
+    cdef double weight = pruning.message[node * k + state] - stays * pruning.partial[node * k + state]
+    weight = max(weight, 0.0) / (decay(x).kept if x < LONG else 1)
+    if self.tabulated:
+        self.changing[state * pruning.n + node] = weight
+    return weight
 
 
 cdef inline Py_ssize_t draw_path(
@@ -307,7 +245,7 @@ cdef inline Py_ssize_t count_jumps(
         )
         reached += self.changed[jumps]
         if reached > goal:
-            self.work += jumps * k
+            self.pruning.work += jumps * k
             return jumps
         if self.changed[jumps] > 1e-18 * reached:
             last_possible = jumps

@@ -11,7 +11,6 @@ cdef class Surface:
     cdef const int32_t[:, ::1] index
     cdef const double[::1] weights  # (size,): the share of each rate in the overall rate
     cdef double total_length
-    cdef Py_ssize_t work
 
     cdef double height(self, const double* rates) except? 1 nogil
     cdef void fill_slope(self, double* slope) noexcept nogil

@@ -1,14 +1,11 @@
 """The log-likelihood as a function of a model's rates, with its exact gradient."""
 
-from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
 from hpcsimmap.kernels.dense cimport fill
+from hpcsimmap.kernels.pruning cimport count_work
 
 import numpy as np
-
-cdef enum:
-    WORK_BETWEEN_SIGNALS = 1 << 21
 
 
 cdef class Surface:
@@ -21,11 +18,7 @@ cdef class Surface:
 
     cdef double height(self, const double* rates) except? 1 nogil:
         """Minus infinity where the data are impossible or the rates too fast."""
-        self.work += self.pruning.n * self.pruning.k
-        if self.work > WORK_BETWEEN_SIGNALS:
-            self.work = 0
-            with gil:
-                PyErr_CheckSignals()
+        count_work(self.pruning, self.pruning.n * self.pruning.k)
         self.pruning.place_rates(&self.index[0, 0], rates)
         cdef double value = self.pruning.prune(&self.pruning.Q[0])
         return value if value > -INFINITY else -INFINITY

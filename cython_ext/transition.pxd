@@ -1,11 +1,15 @@
+from libc.math cimport M_LN2
 from libc.stdint cimport int32_t
 
-from hpcsimmap.kernels.dense cimport MAX_STATES, add_scaled, apply, copy, dot, fill, rescale, scale
+from hpcsimmap.kernels.dense cimport (
+    LANES, MAX_STATES, Quad, apply, copy, dot, quads, rescale, rows_times, scale, scale_shift
+)
 
 cdef enum:
     MOST_JUMPS = 1000000  # the limit on the fastest rate times the longest branch
     SERIES_TERMS = 16  # for a remainder just below 1
     SAFE_RUNG = 8  # exp(-2^8) is far from underflow
+    LONG = 1 << SAFE_RUNG  # on a branch with this many expected jumps, vectors need rescaling
     MOST_STEPS = 4096  # of the ladder, on one branch
 
 
@@ -37,6 +41,13 @@ cdef class Transition:
     cdef bint set(self, const double* Q) noexcept nogil
 
 
+cdef inline double shift_of(Transition self, Py_ssize_t branch) noexcept nogil:
+    """The log of the factor that was taken out of the branch's message."""
+    if self.closed or self.pace * self.length[branch] < LONG:
+        return 0
+    return self.shift[branch] * M_LN2
+
+
 cdef inline int series_terms(Transition self, double x) noexcept nogil:
     """Enough for every entry of the matrix, however small, to be right to about 1e-14 of itself."""
     return self.reach + 4 + 2 * (x > 1 / 1024.0) + 3 * (x > 1 / 64.0) + 3 * (x > 0.125) + 4 * (x > 0.5)
@@ -54,27 +65,23 @@ cdef inline void sum_series(
 ) noexcept nogil:
     """Horner's rule for the sum of x^m powers[m] @ vector, where only vector[first::stride] is not 0."""
     cdef double result[MAX_STATES]
-    cdef double term[MAX_STATES]
     cdef const double* power
-    cdef Py_ssize_t m, i, j
-    fill(result, k, 0)
-    for m in range(terms, -1, -1):
-        power = powers + m * k * k
-        for i in range(k):
-            term[i] = power[first * k + i] * vector[first]
-        j = first + stride
-        while j < k:
-            add_scaled(term, power + j * k, k, vector[j])
-            j += stride
-        for i in range(k):
-            result[i] = result[i] * x + term[i]
+    cdef Py_ssize_t rows, m
+    cdef Quad running
+    for rows in range((k + LANES - 1) // LANES):  # spare lanes read on into the next column, and are dropped
+        power = powers + terms * k * k + rows * LANES
+        running = rows_times(power, vector, first, stride, k)
+        for m in range(terms):
+            power -= k * k
+            running = running * x + rows_times(power, vector, first, stride, k)
+        quads(result)[rows] = running
     copy(into, result, k)
 
 
 cdef inline int climb(Transition self, double* vector, int whole, Py_ssize_t k) noexcept nogil:
     """Carries a vector up `whole` units of x. Returns the power of two that was taken out of it."""
     cdef int rung = 0, exponent = 0
-    cdef bint perilous = whole >> SAFE_RUNG
+    cdef bint perilous = whole >= LONG
     self.steps = 0
     while whole:
         while rung < self.top and not whole & (1 << rung):
@@ -102,8 +109,10 @@ cdef inline int send_general(
     cdef double x = self.pace * self.length[branch]
     cdef int whole = <int>x
     x -= whole
-    if stride == 1:  # the same call, but the compiler unrolls this one
+    if stride == 1:  # the same call each time, but the compiler unrolls the first two
         sum_series(message, &self.powers[0], series_terms(self, x), x, partial, 0, 1, k)
+    elif stride == k:
+        sum_series(message, &self.powers[0], series_terms(self, x), x, partial, first, k, k)
     else:
         sum_series(message, &self.powers[0], series_terms(self, x), x, partial, first, stride, k)
     scale(message, k, self.kept[branch])
@@ -116,7 +125,5 @@ cdef inline int send_general(
 cdef inline void send_closed(
     Transition self, double* message, const double* partial, Py_ssize_t branch, Py_ssize_t k
 ) noexcept nogil:
-    cdef double kept = self.kept[branch], mixed = self.lost[branch] * dot(&self.attraction[0], partial, k)
-    cdef Py_ssize_t i
-    for i in range(k):
-        message[i] = kept * partial[i] + mixed
+    cdef double mixed = self.lost[branch] * dot(&self.attraction[0], partial, k)
+    scale_shift(message, partial, k, self.kept[branch], mixed)

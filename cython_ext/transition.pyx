@@ -4,10 +4,9 @@ Only non-negative numbers are added and multiplied, so tiny probabilities keep t
 and stiff, reducible and non-diagonalisable matrices need no cases of their own.
 """
 
-from hpcsimmap.kernels.dense cimport multiply, square_stochastic
+from hpcsimmap.kernels.dense cimport add_scaled, fill, multiply, square_stochastic
 from hpcsimmap.kernels.vector cimport Decay, cloned_int, decay
-
-import numpy as np
+from hpcsimmap.kernels.workspace cimport reals, wholes
 
 MAX_JUMPS = MOST_JUMPS
 
@@ -21,12 +20,12 @@ cdef class Transition:
         self.k, self.length = k, length
         for branch in range(n):
             self.longest = max(self.longest, length[branch])
-        self.leaving, self.attraction, self.jump = np.empty(k), np.empty(k), np.empty(k * k)
-        self.kept, self.lost, self.shift = np.empty(n), np.empty(n), np.empty(n, np.int32)
+        self.leaving, self.attraction, self.jump = reals(k), reals(k), reals(k * k)
+        self.kept, self.lost, self.shift = reals(n), reals(n), wholes(n)
         # Pages that the closed form never touches cost nothing.
-        self.powers = np.empty((SERIES_TERMS + k + 1) * k * k)
-        self.ladder = np.empty(MOST_RUNGS * k * k)
-        self.rungs, self.trail = np.empty(MOST_STEPS, np.int32), np.empty(MOST_STEPS * k)
+        self.powers = reals((SERIES_TERMS + k + 1) * k * k)
+        self.ladder = reals(MOST_RUNGS * k * k)
+        self.rungs, self.trail = wholes(MOST_STEPS), reals(MOST_STEPS * k)
 
     cdef bint set(self, const double* Q) noexcept nogil:
         """Q is in numpy's order and its diagonal is not read. False if it is too fast for the tree."""

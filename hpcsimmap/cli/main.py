@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -57,6 +59,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     one_thread_each()
+    # Imports leave no garbage, but looking for it, while they run and at exit, is much of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         arguments = _parse(sys.argv[1:] if argv is None else argv)
         status = arguments.main(arguments) or 0

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -36,15 +37,18 @@ class TableTrait(Trait):
         self.on_tips = on_tips
 
 
-# A loop over likelihoods passes the same tree and trait each time.
+# Loops come back with the same tree and trait. A dict may have changed since, so a copy is compared.
 _last_match: WeakKeyDictionary[Trait, Trait] = WeakKeyDictionary()
+_last_dict: deque[tuple[dict[Any, Any], Trait]] = deque(maxlen=1)
 
 
 def match(tree: Tree, trait: TraitLike) -> Trait:
     """The trait with one row for each tip, in the order of `tree.tip_labels`."""
+    if not isinstance(tree, Tree):
+        raise InputError(f"the tree is a {type(tree).__name__}; read one with read_tree")
     tips = tree.tip_labels
     if not isinstance(trait, Trait):
-        return _from_mapping(tips, trait)
+        return _from_dict(tips, trait) if type(trait) is dict else _from_mapping(tips, trait)
     if trait.tips is tips:
         return trait
     matched = _last_match.get(trait)
@@ -114,6 +118,16 @@ def _reordered(tips: tuple[str, ...], trait: Trait) -> Trait:
         return Trait(tips, trait.states, trait.likelihood, trait.name, trait.source, trait.notes)
     rows = _paired(tips, trait.tips, trait.source or "the trait")
     return rows.from_likelihood(trait.name, trait.states, trait.likelihood[rows.pairing.rows], trait.notes)
+
+
+def _from_dict(tips: tuple[str, ...], states: dict[Any, Any]) -> Trait:
+    for earlier, matched in tuple(_last_dict):
+        with suppress(TypeError, ValueError):  # a cell such as pandas' NA is neither equal nor unequal
+            if matched.tips is tips and earlier == states:
+                return matched
+    matched = _from_mapping(tips, states)
+    _last_dict.append((states.copy(), matched))
+    return matched
 
 
 def _from_mapping(tips: tuple[str, ...], mapping: TipStates) -> Trait:

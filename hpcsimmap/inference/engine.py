@@ -8,7 +8,6 @@ from functools import cached_property
 import numpy as np
 
 from hpcsimmap.data.arrays import Floats
-from hpcsimmap.data.matching import TraitLike, match
 from hpcsimmap.data.model import Model
 from hpcsimmap.data.trait import Trait
 from hpcsimmap.data.tree import Tree
@@ -69,12 +68,15 @@ class Engine:
             )
         return Surface(self.descent, model.index, model.weights, self.tree.total_length)
 
-    def log_likelihood(self, Q: Floats) -> float:
+    def prune(self, Q: Floats) -> float | None:
+        """The log-likelihood; None unless Q is exactly a rate matrix of the right size."""
         try:
-            value = self.pruning.log_likelihood(Q)
+            return self.pruning.log_likelihood(Q)
         except FAULTS as fault:
             raise self.explain(fault) from None
-        if value is None:
+
+    def log_likelihood(self, Q: Floats) -> float:
+        if (value := self.prune(Q)) is None:
             raise InputError("a rate is negative or not finite; use rates of 0 or more")
         return value
 
@@ -101,36 +103,13 @@ class _Recent(threading.local):
     """Loops over likelihoods, and the methods of a study, come back with the same data."""
 
     engine: Engine | None = None
-    tree: Tree | None = None
-    given: object = None
-    matched: Trait
 
 
-recent = _Recent()
-
-
-def matched_trait(tree: Tree, trait: TraitLike) -> Trait:
-    if tree is not recent.tree or not (
-        trait is recent.given or (type(trait) is dict and _same_dict(trait, recent.given))
-    ):
-        if not isinstance(tree, Tree):
-            raise InputError(f"the tree is a {type(tree).__name__}; read one with read_tree")
-        matched = match(tree, trait)
-        # Only a Trait cannot change behind our back.
-        given = trait if isinstance(trait, Trait) else trait.copy() if type(trait) is dict else None
-        recent.tree, recent.given, recent.matched = tree, given, matched
-    return recent.matched
-
-
-def _same_dict(trait: object, given: object) -> bool:
-    try:
-        return trait == given
-    except (TypeError, ValueError):  # a cell such as pandas' NA, which is neither equal nor unequal
-        return False
+_recent = _Recent()
 
 
 def engine_of(tree: Tree, matched: Trait, model: Model) -> Engine:
-    engine = recent.engine
+    engine = _recent.engine
     if (
         engine is None
         or engine.tree is not tree
@@ -138,6 +117,6 @@ def engine_of(tree: Tree, matched: Trait, model: Model) -> Engine:
         or (engine.trait.states, engine.classes, engine.root)
         != (model.states, model.rate_classes, model.root)
     ):
-        engine = recent.engine = None  # frees the old one's memory first
-        engine = recent.engine = Engine(tree, matched, model)
+        engine = _recent.engine = None  # frees the old one's memory first
+        engine = _recent.engine = Engine(tree, matched, model)
     return engine

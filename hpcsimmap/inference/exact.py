@@ -8,15 +8,16 @@ from functools import lru_cache
 import numpy as np
 
 from hpcsimmap.data.arrays import Floats
-from hpcsimmap.data.matching import TraitLike
+from hpcsimmap.data.matching import TraitLike, match
 from hpcsimmap.data.model import Model
 from hpcsimmap.data.trait import Trait
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.errors import InputError, listing
-from hpcsimmap.inference.engine import FAULTS, Engine, engine_of, matched_trait, recent
+from hpcsimmap.inference.engine import Engine, engine_of
 from hpcsimmap.inference.fitting import RatesLike, as_rates
 from hpcsimmap.kernels import topology
 from hpcsimmap.models import RootLike
+from hpcsimmap.models.given import ROOT_RULES, free_model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,14 +45,14 @@ def log_likelihood(
     tree: Tree, trait: TraitLike, Q: RatesLike, root: RootLike | None = None, *, rate_classes: int = 1
 ) -> float:
     """Q is a matrix in the order of the trait's states, or a fit. The root is "equal", or the fit's own."""
-    return _pruned(tree, matched_trait(tree, trait), Q, root, rate_classes)[1]
+    return _pruned(tree, match(tree, trait), Q, root, rate_classes)[1]
 
 
 def expectations(
     tree: Tree, trait: TraitLike, Q: RatesLike, root: RootLike | None = None, *, rate_classes: int = 1
 ) -> Expectations:
     """Exact node probabilities, and the expected changes of each kind and time in each state."""
-    engine, value = _pruned(tree, matched_trait(tree, trait), Q, root, rate_classes)
+    engine, value = _pruned(tree, match(tree, trait), Q, root, rate_classes)
     states, classes = engine.trait.states, engine.classes
     nodes, changes, dwell = engine.descent.expectations()
     if classes == 1:
@@ -72,26 +73,16 @@ def expectations(
 
 def parsimony(tree: Tree, trait: TraitLike) -> int:
     """The fewest changes that explain the tips."""
-    return topology.parsimony(tree.parent, tree.tips, matched_trait(tree, trait).likelihood)
+    return topology.parsimony(tree.parent, tree.tips, match(tree, trait).likelihood)
 
 
 def _pruned(
     tree: Tree, matched: Trait, Q: RatesLike, root: RootLike | None, classes: int
 ) -> tuple[Engine, float]:
-    engine = recent.engine
     # On a small tree, checking Q in Python would cost more than pruning does.
-    if (
-        engine is not None
-        and engine.tree is tree
-        and engine.trait is matched
-        and engine.classes == classes
-        and (engine.root == "equal" if root is None else type(root) is str and engine.root == root)
-    ):
-        try:
-            value = engine.pruning.log_likelihood(Q)
-        except FAULTS as fault:
-            raise engine.explain(fault) from None
-        if value is not None:
+    if type(Q) is np.ndarray and (root is None or (type(root) is str and root in ROOT_RULES)):
+        engine = engine_of(tree, matched, free_model(matched.states, root or "equal", classes))
+        if (value := engine.prune(Q)) is not None:
             return engine, value
     rates = as_rates(Q, matched.states, root, classes)
     if len(rates.values) != 1:

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hpcsimmap.data.arrays import Floats
-from hpcsimmap.data.matching import TraitLike
+from hpcsimmap.data.matching import TraitLike, match
 from hpcsimmap.data.model import Model
 from hpcsimmap.data.rates import Rates
 from hpcsimmap.data.tree import Tree
-from hpcsimmap.inference.engine import Engine, engine_of, matched_trait
+from hpcsimmap.inference.engine import Engine, engine_of
 from hpcsimmap.inference.search import SATURATED, Peak, Search
 from hpcsimmap.models import ModelLike, RootLike, build_model, checked_root, model_of
 from hpcsimmap.models.rate_classes import slowest_first
@@ -94,7 +94,7 @@ def fit(
     rate_classes: int = 1,
 ) -> Fit:
     """`model` is a name, a matrix of rate indices or a `Model`. The root is "equal", or the Model's own."""
-    matched = matched_trait(tree, trait)
+    matched = match(tree, trait)
     model = build_model(model, matched.states, rate_classes=rate_classes, root=root)
     return Fit(engine_of(tree, matched, model), model)
 

@@ -9,11 +9,11 @@ from numbers import Integral
 import numpy as np
 
 from hpcsimmap.data.maps import Maps
-from hpcsimmap.data.matching import TraitLike
+from hpcsimmap.data.matching import TraitLike, match
 from hpcsimmap.data.rates import Chain, GammaPrior, Rates
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.errors import InputError
-from hpcsimmap.inference.engine import FAULTS, Engine, engine_of, matched_trait
+from hpcsimmap.inference.engine import FAULTS, Engine, engine_of
 from hpcsimmap.inference.fitting import Fit, RatesLike, as_rates
 from hpcsimmap.inference.posterior import draw_posterior
 from hpcsimmap.kernels.randomness import Stream
@@ -97,7 +97,7 @@ def _choose_rates(
     stream: Stream,
 ) -> tuple[Engine, Rates]:
     check_count(n)
-    matched, method = matched_trait(tree, trait), rates if isinstance(rates, str) else None
+    matched, method = match(tree, trait), rates if isinstance(rates, str) else None
     if method not in ("bayes", "ml", None):
         raise InputError(f'rates is {method!r}; use "bayes", "ml", a matrix or a fit')
     if method != "bayes" and (prior is not None or chain is not None):

@@ -8,10 +8,11 @@ import numpy as np
 
 from hpcsimmap.data.arrays import Floats
 from hpcsimmap.data.maps import Maps
+from hpcsimmap.data.matching import match
 from hpcsimmap.data.plan import Inference, Subject
 from hpcsimmap.data.rates import Rates
 from hpcsimmap.data.tree import Tree
-from hpcsimmap.inference.engine import engine_of, matched_trait
+from hpcsimmap.inference.engine import engine_of
 from hpcsimmap.inference.fitting import akaike_weights, fit
 from hpcsimmap.inference.posterior import draw_posterior
 from hpcsimmap.inference.sampling import infer_rates, sample_maps
@@ -23,7 +24,7 @@ def infer(tree: Tree, subject: Subject, count: int, stream: Stream, *, diagnose:
 
     `diagnose` also finds the rates that the data cannot bound.
     """
-    trait, models = matched_trait(tree, subject.trait), subject.models
+    trait, models = match(tree, subject.trait), subject.models
     if isinstance(subject.rates, Rates):
         return [Inference(0, models[0], count, infer_rates(tree, trait, count, rates=subject.rates))]
     needs_fits = diagnose or len(models) > 1 or subject.rates == "ml"

@@ -24,13 +24,13 @@ ROUNDING = 2e-3
 
 def model_of(Q: ArrayLike, states: Sequence[str], root: RootLike = "equal", rate_classes: int = 1) -> Rates:
     """Given rates, as the values of a model in which every rate is free."""
-    model = _free_model(tuple(states), checked_root(root, states), rate_classes)
+    model = free_model(tuple(states), checked_root(root, states), rate_classes)
     values = checked_Q(Q, model.hidden_states)[model.index >= 0]
     return Rates("given", model, values[None], np.full(1, np.nan))
 
 
 @lru_cache(maxsize=64)
-def _free_model(states: tuple[str, ...], root: Root, classes: int) -> Model:
+def free_model(states: tuple[str, ...], root: Root, classes: int) -> Model:
     index = numbered(len(states) * classes, lambda i, j: (i, j))
     return Model("given", states, frozen(index, np.int32), root, classes)
 

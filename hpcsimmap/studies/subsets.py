@@ -13,7 +13,8 @@ def at_most(items: Ints, size: int, stream: Stream) -> Ints:
     """A random `size` of the items, or all of them if there are no more, in their own order."""
     if len(items) <= size:
         return items
-    return items[np.sort(stream.uniforms(len(items)).argpartition(size)[:size])]
+    draws = stream.uniforms(len(items))
+    return items[draws <= np.partition(draws, size - 1)[size - 1]][:size]
 
 
 def clade(tree: Tree, share: float, stream: Stream) -> int:
