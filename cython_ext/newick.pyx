@@ -14,6 +14,9 @@ from hpcsimmap.kernels.decimals cimport plain_decimal
 
 import numpy as np
 
+cdef enum:
+    STRETCH = 64
+
 
 cdef inline bint is_blank(unsigned char letter) noexcept:
     return letter <= c" "
@@ -21,6 +24,20 @@ cdef inline bint is_blank(unsigned char letter) noexcept:
 
 cdef inline bint is_quote(unsigned char letter) noexcept:
     return letter in b"'\""
+
+
+cdef inline int count_in_stretch(const char* text, char letter) noexcept:
+    """Among the next `STRETCH` bytes, which the compiler compares many at a time."""
+    cdef unsigned char count = 0
+    cdef int i
+    for i in range(STRETCH):
+        count += text[i] == letter
+    return count
+
+
+cdef inline bint is_plain_stretch(const char* text, char mark) noexcept:
+    cdef int quotes = count_in_stretch(text, c"'") + count_in_stretch(text, c'"')
+    return quotes + count_in_stretch(text, c"[") + count_in_stretch(text, mark) == 0
 
 
 cdef class Scanner:
@@ -85,7 +102,14 @@ cdef class Scanner:
     def advance_to(self, bytes mark):
         """Moves past the next `mark` outside comments and quotes. Returns its offset, or `stop`."""
         cdef unsigned char wanted = mark[0], letter, previous = c" "
+        cdef Py_ssize_t searched = self.at + STRETCH  # up to here, go letter by letter
         while self.at < self.stop:
+            if searched <= self.at < self.stop - STRETCH:
+                if is_plain_stretch(self.text + self.at, wanted):
+                    self.at += STRETCH
+                    previous = self.text[self.at - 1]
+                    continue
+                searched = self.at + STRETCH
             letter = self.text[self.at]
             if letter == wanted:
                 self.at += 1
@@ -132,9 +156,15 @@ cdef class Parser(Scanner):
     def __init__(self, bytes data, Py_ssize_t start, Py_ssize_t stop, dict names, bint details):
         Scanner.__init__(self, data, start, stop)
         self.names, self.details = names, details
-        self.labels, self.comments = [], []
-        self.segment_nodes, self.segment_states, self.segment_durations = [], [], []
-        self.read_nodes(data.count(b"(", start, stop) + data.count(b",", start, stop) + 1)
+        self.comments, self.segment_nodes, self.segment_states, self.segment_durations = [], [], [], []
+        self.read_nodes(self.most_nodes())
+
+    cdef Py_ssize_t most_nodes(self) noexcept:
+        cdef Py_ssize_t at = self.at, count = 1
+        while at + STRETCH < self.stop:
+            count += count_in_stretch(self.text + at, c"(") + count_in_stretch(self.text + at, c",")
+            at += STRETCH
+        return count + STRETCH
 
     cdef int read_nodes(self, Py_ssize_t most) except -1:
         parents, lengths, offsets = np.empty(most, np.int32), np.empty(most), np.empty(most, np.intp)
@@ -142,10 +172,10 @@ cdef class Parser(Scanner):
         cdef double[::1] length = lengths
         cdef Py_ssize_t[::1] offset = offsets
         cdef int32_t count = 0, inside = -1
+        self.labels = [""] * most
         while True:
             self.node, self.on_tip = count, False
             parent[count] = inside
-            self.labels.append("")
             count += 1
             self.skip_blanks()
             if self.peek() == c"(":
@@ -172,6 +202,7 @@ cdef class Parser(Scanner):
         if self.peek() != c";":
             raise ValueError("expected the ; that ends the tree; check that its parentheses pair", self.at)
         self.parent, self.length, self.offset = parents[:count], lengths[:count], offsets[:count]
+        del self.labels[count:]
         return 0
 
     cdef int read_label(self) except -1:
@@ -184,10 +215,10 @@ cdef class Parser(Scanner):
                 self.at += 1
                 if not is_blank(self.text[self.at - 1]):
                     stop = self.at
-            label = self.decoded(start, stop)
+            label = self.decoded(start, stop) if stop > start else ""
         if self.on_tip and not label and self.peek() != c";":
             raise ValueError("a tip has no name; name it, or remove the extra comma", start)
-        self.labels[self.node] = self.names.get(label, label) if self.on_tip else label
+        self.labels[self.node] = self.names.get(label, label) if self.on_tip and self.names else label
         return self.skip_blanks()
 
     cdef double read_length(self) except? -1:
@@ -203,7 +234,7 @@ cdef class Parser(Scanner):
 
     cdef double number(self) except? -1:
         cdef char* end = NULL
-        cdef double value = plain_decimal(self.text + self.at, &end)
+        cdef double value = plain_decimal(self.text + self.at, self.text + self.stop, &end)
         if end != NULL:
             self.at = end - self.text
             return value

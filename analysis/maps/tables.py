@@ -59,7 +59,7 @@ class TraitSummary(MappedTrait):
 
     @cached_property
     def internal_nodes(self) -> Ints:
-        return np.flatnonzero(self.tree.end > np.arange(1, self.tree.node_count + 1))
+        return np.flatnonzero(~self.tree.is_tip)
 
     @cached_property
     def uncertain_tips(self) -> Ints:

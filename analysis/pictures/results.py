@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from hpcsimmap.analysis.document import Figure
-from hpcsimmap.analysis.maps import MappedTrait
+from hpcsimmap.analysis.maps.mapped_trait import MappedTrait
 from hpcsimmap.analysis.pictures.counts import plot_changes
 from hpcsimmap.analysis.pictures.diagram import plot_rates
 from hpcsimmap.analysis.pictures.outline import MOST_TIPS

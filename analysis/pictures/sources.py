@@ -8,7 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
-from hpcsimmap.analysis.maps import MappedTrait, summarize
+from hpcsimmap.analysis.maps.mapped_trait import MappedTrait
+from hpcsimmap.analysis.maps.results import summarize
 from hpcsimmap.data.maps import Maps
 from hpcsimmap.data.model import Model
 from hpcsimmap.data.plan import label

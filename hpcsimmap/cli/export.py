@@ -13,7 +13,7 @@ from hpcsimmap.cli.data_options import names
 from hpcsimmap.errors import InputError, listing
 
 if TYPE_CHECKING:
-    from hpcsimmap.analysis.maps import TraitSummary
+    from hpcsimmap.analysis.maps.tables import TraitSummary
 
 TABLES = ("nodes", "branches", "changes", "maps", "rates")
 
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from hpcsimmap.analysis.maps import load_maps
+    from hpcsimmap.analysis.maps.results import load_maps
     from hpcsimmap.data.table import printable
     from hpcsimmap.formats.simmap import write_simmap
 

@@ -13,7 +13,7 @@ from hpcsimmap.errors import InputError, counted, listing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hpcsimmap.analysis.maps import MappedTrait
+    from hpcsimmap.analysis.maps.mapped_trait import MappedTrait
 
 TREE_KINDS = ("nodes", "density", "history")
 TIME_KINDS = ("lineages", "changes-through-time", "tempo")
@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from hpcsimmap.analysis.maps import load_maps
+    from hpcsimmap.analysis.maps.results import load_maps
     from hpcsimmap.analysis.pictures import style
     from hpcsimmap.analysis.pictures.results import tree_remarks
 

@@ -113,6 +113,8 @@ def printable(text: str) -> str:
 
 
 def _plain(cells: Column) -> list[Any]:
+    if isinstance(cells, np.ndarray) and cells.ndim == 1 and cells.dtype != object:
+        return cells.tolist()
     return [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hpcsimmap.data.arrays import Floats, Ints, frozen
+from hpcsimmap.data.arrays import Bools, Floats, Ints, frozen
 from hpcsimmap.errors import InputError, counted
 from hpcsimmap.kernels import topology
 
@@ -42,11 +43,15 @@ class Tree:
     def node_count(self) -> int:
         return len(self.parent)
 
+    @property
+    def is_tip(self) -> Bools:
+        return self.end == np.arange(1, self.node_count + 1, dtype=np.int32)
+
     @cached_property
     def tip_labels(self) -> tuple[str, ...]:
         if self._labels is None:
             return _numbered(len(self.tips))
-        return tuple(map(self._labels.__getitem__, self.tips.tolist()))
+        return tuple(compress(self._labels, self.is_tip.tobytes()))
 
     @cached_property
     def labels(self) -> tuple[str, ...]:

@@ -29,7 +29,7 @@ def as_utf8(data: bytes, path: FilePath) -> bytes:
     """Unicode text as UTF-8, with no byte-order mark or no-break spaces. Large tree files stay bytes."""
     encoding = json.detect_encoding(data)
     utf8 = data if encoding == "utf-8" else decoded(data, path, encoding).encode()
-    return utf8.replace("\N{NO-BREAK SPACE}".encode(), b" ")
+    return utf8 if utf8.isascii() else utf8.replace("\N{NO-BREAK SPACE}".encode(), b" ")
 
 
 def decoded(data: bytes, path: FilePath, encoding: str = "utf-8") -> str:

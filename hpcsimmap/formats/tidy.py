@@ -4,29 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hpcsimmap.data.arrays import Ints
 from hpcsimmap.formats.files import FilePath, writing
 
 _ROWS_AT_ONCE = 50_000
 # A lone sign and a plain number start as formulas do, but are harmless and are common names of states.
 _FORMULA = re.compile(r"(?![-+][\d.]*\Z)(?:\s*[=+@-]|[\t\r])")
 
-
-@dataclass(frozen=True, eq=False)
-class Coded:
-    """A column of text whose row i is `names[codes[i]]`."""
-
-    codes: Ints
-    names: Sequence[str]
-
-
-Column = NDArray[Any] | Sequence[str] | Coded
+Column = NDArray[Any] | Sequence[str]
 
 
 def write_csv(path: FilePath, blocks: Iterable[Mapping[str, Column]]) -> None:
@@ -38,8 +27,7 @@ def write_csv(path: FilePath, blocks: Iterable[Mapping[str, Column]]) -> None:
         for number, block in enumerate(blocks):
             if number == 0:
                 print(",".join(map(_text_cell, block)), file=file)
-            first = next(iter(block.values()))
-            for start in range(0, len(first.codes if isinstance(first, Coded) else first), _ROWS_AT_ONCE):
+            for start in range(0, len(next(iter(block.values()))), _ROWS_AT_ONCE):
                 cells = [_cells(column, slice(start, start + _ROWS_AT_ONCE)) for column in block.values()]
                 print("\n".join(map(",".join, zip(*cells, strict=True))), file=file)
 
@@ -50,13 +38,9 @@ def _text_cell(text: str) -> str:
 
 def _cells(column: Column, rows: slice) -> list[str]:
     """Formatting is the slow part, so each distinct value is formatted once."""
-    if isinstance(column, Coded):
-        distinct, codes = np.unique(column.codes[rows], return_inverse=True)
-        cells = [_text_cell(column.names[code]) for code in distinct.tolist()]
-    elif isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
+    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
         distinct, codes = np.unique(column[rows], return_inverse=True)
         cells = [repr(value) if value == value else "" for value in distinct.tolist()]
-    else:
-        cell = {text: _text_cell(str(text)) for text in set(column[rows])}
-        return list(map(cell.__getitem__, column[rows]))
-    return np.array(cells, object)[codes].tolist()
+        return np.array(cells, object)[codes].tolist()
+    cell = {text: _text_cell(str(text)) for text in set(column[rows])}
+    return list(map(cell.__getitem__, column[rows]))

@@ -14,6 +14,8 @@ from hpcsimmap.store.format import Tables
 from hpcsimmap.store.reader import Result
 
 Row = dict[str, Any]
+#: `blocks` has many columns and few rows for a trait, so this many tasks of it are read at once.
+PAGE = 256
 
 
 class MapsReader:
@@ -22,6 +24,7 @@ class MapsReader:
     def __init__(self, result: Result) -> None:
         self.result = result.require(layout.KIND)
         self.plan = layout.unpack_plan(result.header)
+        self._page: tuple[int, list[Row]] = -1, []
         #: Tasks run trait by trait.
         self._tasks: dict[int, range] = {}
         for rows in result.blocks("blocks", ["trait", "task"]):
@@ -60,12 +63,18 @@ class MapsReader:
 
     def _read(self, trait: int, tables: Sequence[str]) -> Iterator[tuple[Row, Tables]]:
         """Each row of `blocks`, with its rows of `tables`. Small blocks are fetched many at a time."""
-        for tasks in self.result.batches(["blocks", *tables], self._tasks[trait]):
+        for tasks in self.result.batches(tables, self._tasks[trait]):
             read = {table: self.result.read(table, list(layout.RUNS[table]), tasks) for table in tables}
             starts = dict.fromkeys(tables, 0)
-            for row in Table(self.result.read("blocks", None, tasks)):
+            for row in self._rows(tasks):
                 runs = {}
                 for table, start in starts.items():
                     starts[table] += row[table]
                     runs[table] = {name: cells[start : starts[table]] for name, cells in read[table].items()}
                 yield row, runs
+
+    def _rows(self, tasks: range) -> Iterator[Row]:
+        for start in range(tasks.start // PAGE * PAGE, tasks.stop, PAGE):
+            if self._page[0] != start:
+                self._page = start, list(Table(self.result.read("blocks", None, range(start, start + PAGE))))
+            yield from (row for row in self._page[1] if row["task"] in tasks)

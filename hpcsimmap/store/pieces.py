@@ -6,9 +6,9 @@ import errno
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import h5py
@@ -53,22 +53,28 @@ class _Table:
         self.columns = {name: group[name] for name in group.attrs["columns"]}
         self.task = self.columns["task"]
         self.row_count = len(self.task)
-
-    def first_row(self, task: int) -> int:
-        """The first row of this task or a later one."""
-        # Bisect on disk, until one read is cheaper than more steps.
-        low, high = 0, self.row_count
-        while high - low > 8192:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if self.task[middle] < task else (low, middle)
-        return low + int(np.searchsorted(self.task[low:high], task))
+        # A reader moves on a little at a time, so its searches mostly repeat the last one's steps.
+        task_at = lru_cache(64)(self.task.__getitem__)
+        self.first_row = lru_cache(4)(partial(_first_row, self.task, self.row_count, task_at))
 
     def rows(self, tasks: range) -> range:
         return range(self.first_row(tasks.start), self.first_row(tasks.stop))
 
+    @cached_property
+    def _widths(self) -> dict[str, int]:
+        return {name: data.dtype.itemsize * math.prod(data.shape[1:]) for name, data in self.columns.items()}
+
     def row_bytes(self, columns: Iterable[str] | None) -> int:
-        chosen = (self.columns[name] for name in columns or self.columns)
-        return max(1, sum(column.dtype.itemsize * math.prod(column.shape[1:]) for column in chosen))
+        return max(1, sum(self._widths[name] for name in columns or self.columns))
+
+
+def _first_row(column: h5py.Dataset, high: int, task_at: Callable[[int], int], task: int) -> int:
+    """The first row of this task or a later one. Bisects on disk, until one read costs less than a step."""
+    low = 0
+    while high - low > 8192:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if task_at(middle) < task else (low, middle)
+    return low + int(np.searchsorted(column[low:high], task))
 
 
 def _open_tables(known: Mapping[Path, Piece], path: Path) -> dict[str, _Table]:
