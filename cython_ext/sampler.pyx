@@ -17,6 +17,13 @@ from hpcsimmap.kernels.workspace cimport reals, wholes
 
 import numpy as np
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch" (const void* address) noexcept nogil
+
+cdef enum:
+    CACHED_CELLS = 1 << 20  # about what a CPU's largest cache holds of the tables
+    LOOK_AHEAD = 128  # nodes
+
 cdef double HUGE = 2.0 ** 400
 COLUMN_TYPES = tuple(map(np.dtype, (np.int32, np.float64, np.uint8, np.uint8)))
 
@@ -33,6 +40,7 @@ cdef class Sampler:
     cdef bint tabulated
     cdef Hazards hazards
     cdef double[::1] changing  # (k, nodes): the weight of all paths with a change; -1 until it is needed
+    cdef Py_ssize_t echo, echo_stop  # the rows of the previous map that `look_ahead` has yet to pass
 
     cdef int32_t[::1] stack  # (state, end of subtree) pairs
 
@@ -65,7 +73,7 @@ cdef class Sampler:
         cdef int64_t[::1] offsets = all_offsets
         cdef double[::1] log_likelihood = log_likelihoods
         cdef Py_ssize_t i
-        self.rows = self.maps_done = offsets[0] = 0
+        self.rows = self.maps_done = self.echo_stop = offsets[0] = 0
         self.maps_wanted, self.most_changes = count, most_changes
         self.columns = [np.empty(1024, dtype) for dtype in COLUMN_TYPES]
         self.branch, self.position, self.source, self.target = self.columns
@@ -76,6 +84,8 @@ cdef class Sampler:
             for i in range(count):
                 if i < rates.shape[0]:
                     log_likelihood[i] = self.take_rates(&index[0, 0], &rates[i, 0])
+                elif self.tabulated and self.changing.shape[0] > CACHED_CELLS:
+                    self.echo, self.echo_stop = offsets[i - 1], self.rows
                 root[i] = draw_map(self, &stream.state)
                 offsets[i + 1], self.maps_done = self.rows, i + 1
         columns, self.columns = [column[:self.rows] for column in self.columns], None
@@ -111,33 +121,39 @@ cdef class Sampler:
 
 cdef cloned_int draw_map(Sampler self, Generator* random) except -1 nogil:
     """Appends the changes of one map and returns its root state."""
+    if not self.tabulated:
+        return draw_map_with(self, self.pruning, random, False, self.pruning.k)
     if self.pruning.k == 2:
-        return draw_map_with(self, self.pruning, random, 2)
+        return draw_map_with(self, self.pruning, random, True, 2)
     if self.pruning.k == 4:
-        return draw_map_with(self, self.pruning, random, 4)
-    return draw_map_with(self, self.pruning, random, self.pruning.k)
+        return draw_map_with(self, self.pruning, random, True, 4)
+    return draw_map_with(self, self.pruning, random, True, self.pruning.k)
 
 
-cdef inline int draw_map_with(Sampler self, Pruning pruning, Generator* random, Py_ssize_t k) except -1 nogil:
+cdef inline int draw_map_with(
+    Sampler self, Pruning pruning, Generator* random, bint tabulated, Py_ssize_t k
+) except -1 nogil:
     cdef double running[MAX_STATES]
     cdef Py_ssize_t node = 1, stop = pruning.n, depth = 0, state, root, ending
     cdef Walk owed = Walk(exponential(random), 1, 0, 0)
     running[0] = pruning.root_posterior[0]
     for state in range(1, k):
         running[state] = running[state - 1] + pruning.root_posterior[state]
+    count_work(pruning, k if tabulated else pruning.n)
     root = state = pick(running, k, uniform(random))
     while True:
-        if self.tabulated:
+        if tabulated:
+            look_ahead(self, pruning, node, k)
             node = search(self.hazards, state, node, stop, &owed.budget)
         else:
             node = walk(pruning, self.transition, state, node, stop, &owed, k)
-        count_work(pruning, k)
         if node == stop:
             if depth == 0:
                 return root
             depth -= 2
             state, stop = self.stack[depth], self.stack[depth + 1]
             continue
+        count_work(pruning, k)
         ending = draw_path(self, pruning, self.transition, node, state, random, k)
         if pruning.end[node] > node + 1:
             self.stack[depth], self.stack[depth + 1] = state, stop
@@ -145,6 +161,20 @@ cdef inline int draw_map_with(Sampler self, Pruning pruning, Generator* random, 
             state, stop = ending, pruning.end[node]
         node += 1
         owed.budget = exponential(random)
+
+
+cdef inline void look_ahead(Sampler self, Pruning pruning, Py_ssize_t node, Py_ssize_t k) noexcept nogil:
+    """Maps mostly change where the previous one did, so that memory is fetched before it is needed."""
+    cdef Py_ssize_t ahead, source, target
+    while self.echo < self.echo_stop and self.branch[self.echo] < node + LOOK_AHEAD:
+        ahead, source, target = self.branch[self.echo], self.source[self.echo], self.target[self.echo]
+        prefetch(&pruning.partial[ahead * k])
+        prefetch(&pruning.end[ahead])
+        prefetch(&self.transition.length[ahead])
+        prefetch(&self.changing[source * pruning.n + ahead])
+        prefetch(&self.hazards.sums[source * self.hazards.width + ahead])
+        prefetch(&self.hazards.sums[target * self.hazards.width + ahead])
+        self.echo += 1
 
 
 cdef inline double weigh_jumps(

@@ -1,7 +1,9 @@
-"""Single passes over a tree in preorder."""
+"""Single passes over a tree in preorder, or over its tips."""
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
+
+from hpcsimmap.kernels.dense cimport total as sum_of
 
 import numpy as np
 
@@ -88,3 +90,16 @@ def parsimony(const int32_t[::1] parent, const int32_t[::1] tips, const double[:
                 for state in range(k):
                     votes[parent[node], state] += votes[node, state] == most
     return changes
+
+
+def count_favoured(const double[:, ::1] likelihood):
+    """For each state, the tips at which it is likelier than all the others together."""
+    counts = np.zeros(likelihood.shape[1], np.int32)
+    cdef int32_t[::1] count = counts
+    cdef Py_ssize_t k = likelihood.shape[1], tip, state
+    cdef double whole
+    for tip in range(likelihood.shape[0]):
+        whole = sum_of(&likelihood[tip, 0], k)
+        for state in range(k):
+            count[state] += 2 * likelihood[tip, state] > whole
+    return counts

@@ -66,12 +66,12 @@ cdef inline void sum_series(
     """Horner's rule for the sum of x^m powers[m] @ vector, where only vector[first::stride] is not 0."""
     cdef double result[MAX_STATES]
     cdef const double* power
-    cdef Py_ssize_t rows, m
+    cdef Py_ssize_t rows, _
     cdef Quad running
     for rows in range((k + LANES - 1) // LANES):  # spare lanes read on into the next column, and are dropped
         power = powers + terms * k * k + rows * LANES
         running = rows_times(power, vector, first, stride, k)
-        for m in range(terms):
+        for _ in range(terms):
             power -= k * k
             running = running * x + rows_times(power, vector, first, stride, k)
         quads(result)[rows] = running

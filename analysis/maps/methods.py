@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from hpcsimmap.analysis.document.numbers import level_text
 from hpcsimmap.analysis.maps.wording import root_phrase
-from hpcsimmap.data.plan import Plan, Subject, label
+from hpcsimmap.data.plan import Plan, Subject
 from hpcsimmap.data.rates import GammaPrior
 from hpcsimmap.errors import counted, listing
 
@@ -54,14 +55,14 @@ def _sentences(
             f"Each tree was analysed by itself, and states were summarised on the nodes of {summary}, "
             "each over the trees that contain its clade."
         )
-    yield f"We report {100 * level:g}% equal-tailed and highest posterior density intervals over the maps."
+    yield f"We report {level_text(level)} equal-tailed and highest posterior density intervals over the maps."
 
 
 def _models(subjects: Sequence[Subject]) -> Iterator[str]:
     if subjects[0].method == "given":
         return
     models = [model for subject in subjects for model in subject.models]
-    names = list(dict.fromkeys(label(model.name, model.rate_classes) for model in models))
+    names = list(dict.fromkeys(model.label for model in models))
     if len(names) == 1:
         yield f"The trait evolved as a continuous-time Markov chain under the {names[0]} model."
     else:

@@ -13,7 +13,7 @@ import numpy as np
 from hpcsimmap.analysis.maps.intervals import describe_draws
 from hpcsimmap.data.arrays import Floats
 from hpcsimmap.data.model import Model
-from hpcsimmap.data.plan import Inference, label
+from hpcsimmap.data.plan import Inference
 from hpcsimmap.data.rates import Convergence, Rates
 
 #: A rate that is unbounded behind fewer of the maps than this cannot move a 95% interval.
@@ -27,7 +27,7 @@ class ModelRuns:
 
     @property
     def name(self) -> str:
-        return label(self.model.name, self.model.rate_classes)
+        return self.model.label
 
     @cached_property
     def maps(self) -> int:

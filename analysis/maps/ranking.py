@@ -9,7 +9,7 @@ import numpy as np
 
 from hpcsimmap.analysis.document import Block, Document, Listing, Note, Section
 from hpcsimmap.analysis.maps.wording import rates_phrase, root_phrase
-from hpcsimmap.data.plan import label
+from hpcsimmap.data.model import model_label
 from hpcsimmap.data.table import Table, format_cell
 from hpcsimmap.errors import counted
 
@@ -44,7 +44,7 @@ def _ranked(records: Fits) -> list[Fits]:
     ranked: list[Fits] = []
     for alike in _grouped(records, lambda r: (r["same_as"] or r["model"], r["rate_classes"])):
         names = dict.fromkeys(record["model"] for record in alike)
-        name = label(" = ".join(names), alike[0]["rate_classes"])
+        name = model_label(" = ".join(names), alike[0]["rate_classes"])
         ranked.append(
             [
                 {**r, "model": name, **{key: r[key] * len(names) for key in ("aic_weight", "aicc_weight")}}

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hpcsimmap.analysis.document import Document, Figure, Listing, Section
+from hpcsimmap.analysis.document.numbers import level_text
 from hpcsimmap.analysis.maps import trait_report
 from hpcsimmap.analysis.maps.methods import methods
 from hpcsimmap.analysis.maps.results import MapsResult
@@ -72,7 +73,7 @@ def _several(
             f"{listing(list(warnings))}."
         ]
     caption = (
-        f"The mean number of changes with its {100 * level:g}% interval, and the likeliest state at the "
+        f"The mean number of changes with its {level_text(level)} interval, and the likeliest state at the "
         "root. `summary --trait NAME` shows one trait in full."
     )
     overview = Listing(Table.from_rows(rows, {"changes": ",.2f", "probability": ".2f"}), caption)

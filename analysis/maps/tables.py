@@ -12,6 +12,7 @@ from hpcsimmap.analysis.maps.mapped_trait import MappedTrait
 from hpcsimmap.analysis.maps.model_runs import ModelRuns, by_model
 from hpcsimmap.data.arrays import Floats, Ints
 from hpcsimmap.data.table import Table
+from hpcsimmap.data.variables import variable_names
 
 
 class TraitSummary(MappedTrait):
@@ -46,16 +47,9 @@ class TraitSummary(MappedTrait):
         return {name: float(values[0]) for name, values in described.items()}
 
     def _variable_draws(self) -> tuple[list[str], Floats]:
-        kinds = [
-            f"changes:{source}->{target}"
-            for source in self.states
-            for target in self.states
-            if source != target
-        ]
         changes = self.changes[:, ~np.eye(len(self.states), dtype=bool)]
         shares = self.dwell / self.dwell.sum(axis=1, keepdims=True)
-        names = [*kinds, "changes", *(f"time:{state}" for state in self.states)]
-        return names, np.column_stack([changes, changes.sum(axis=1), shares])
+        return variable_names(self.states), np.column_stack([changes, changes.sum(axis=1), shares])
 
     @cached_property
     def internal_nodes(self) -> Ints:

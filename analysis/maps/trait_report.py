@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from hpcsimmap.analysis.document import Block, Listing, Section
+from hpcsimmap.analysis.document.numbers import level_text
 from hpcsimmap.analysis.maps.model_runs import ModelRuns
 from hpcsimmap.analysis.maps.tables import TraitSummary
 from hpcsimmap.analysis.maps.wording import rates_phrase, root_phrase
 from hpcsimmap.data.table import Table, format_cell
+from hpcsimmap.data.variables import kinds_of_change
 from hpcsimmap.errors import counted
 
 #: A page lists no more than this; `export` and `summary --json` have the rest.
@@ -60,8 +62,8 @@ def finding(trait: TraitSummary, level: float) -> str:
     row = headline(trait, level)
     return (
         f"Over {counted(len(trait), 'map')}, {trait.name} changed {format_cell(row['changes'])} times on "
-        f"average ({100 * level:g}% interval {row['low']:,} to {row['high']:,}). The likeliest state at the "
-        f"root is {row['root']}, with probability {row['probability']:.2f}."
+        f"average ({level_text(level)} interval {row['low']:,} to {row['high']:,}). The likeliest state at "
+        f"the root is {row['root']}, with probability {row['probability']:.2f}."
     )
 
 
@@ -86,13 +88,13 @@ def _intervals(row: dict[str, Any], level: float, spec: str | None = None) -> di
     def between(low: str, high: str) -> str:
         return f"{format_cell(row[low], spec)} to {format_cell(row[high], spec)}"
 
-    percent = f"{100 * level:g}%"
+    percent = level_text(level)
     return {f"{percent} interval": between("low", "high"), f"{percent} HPD": between("hpd_low", "hpd_high")}
 
 
 def _variables(trait: TraitSummary, level: float) -> Iterator[Block]:
     rows, states = list(trait.variables(level)), trait.states
-    kinds = [(source, target) for source in states for target in states if source != target]
+    kinds = kinds_of_change(states)
     counts = [(("any", "any"), rows[len(kinds)]), *zip(kinds, rows, strict=False)]
     if len(kinds) >= TERMINAL_ROWS:
         counts.sort(key=lambda entry: -entry[1]["mean"])

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from hpcsimmap.analysis.pictures.style import FONT_SIZE, PAGE_WIDTH, new_figure, printable
+from hpcsimmap.analysis.pictures.style import FONT_SIZE, PAGE_WIDTH, new_figure, one_line
 from hpcsimmap.data.arrays import Floats
 from hpcsimmap.errors import InputError, counted
 
@@ -103,14 +103,14 @@ class Canvas:
         fitted = []
         for name in names:
             most = min(len(name), 120)
-            while most > 3 and self.text_sizes([printable(name, most)], size)[0, 0] > width:
+            while most > 3 and self.text_sizes([one_line(name, most)], size)[0, 0] > width:
                 most -= 1 + most // 10
-            fitted.append(printable(name, most))
+            fitted.append(one_line(name, most))
         return fitted
 
     def change_name(self, source: str, arrow: str, target: str, width: float, size: float) -> str:
         """'a → b', on two lines if one would be wider than this."""
-        line = f"{printable(source)} {arrow} {printable(target)}"
+        line = f"{one_line(source)} {arrow} {one_line(target)}"
         if self.text_sizes([line], size)[0, 0] <= width:
             return line
         return "\n".join(self.shortened([source, f"{arrow} {target}"], width, size))

@@ -7,6 +7,7 @@ from matplotlib.collections import PathCollection
 from matplotlib.path import Path
 from matplotlib.transforms import IdentityTransform
 
+from hpcsimmap.analysis.pictures.canvas import POINTS_PER_INCH
 from hpcsimmap.analysis.pictures.layouts import Layout
 from hpcsimmap.analysis.pictures.style import INK
 from hpcsimmap.data.arrays import Floats, Ints
@@ -45,7 +46,7 @@ def spaced(layout: Layout, nodes: Ints, radius: float) -> Ints:
     outline = layout.outline
     nodes = nodes[np.argsort(-outline.tips_below(nodes), kind="stable")[:CANDIDATES]]
     centres = layout.place(outline.tree.depth[nodes], outline.row[nodes])
-    points = layout.ax.transData.transform(centres) @ (1, 1j) * 72 / layout.canvas.figure.dpi
+    points = layout.ax.transData.transform(centres) @ (1, 1j) * POINTS_PER_INCH / layout.canvas.figure.dpi
     free, chosen = np.ones(len(nodes), bool), []
     while free.any():
         chosen.append(free.argmax())

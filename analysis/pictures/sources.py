@@ -11,8 +11,6 @@ import numpy as np
 from hpcsimmap.analysis.maps.mapped_trait import MappedTrait
 from hpcsimmap.analysis.maps.results import summarize
 from hpcsimmap.data.maps import Maps
-from hpcsimmap.data.model import Model
-from hpcsimmap.data.plan import label
 from hpcsimmap.data.rates import Rates
 from hpcsimmap.errors import InputError, listing
 
@@ -48,18 +46,14 @@ class ModelRates:
 
     @property
     def name(self) -> str:
-        return model_name(self.rates.model)
-
-
-def model_name(model: Model) -> str:
-    return label(model.name, model.rate_classes)
+        return self.rates.model.label
 
 
 def model_shares(trait: MappedTrait) -> dict[str, float]:
     """The share of the maps that each model drew, the largest first."""
     maps: Counter[str] = Counter()
     for inference in trait.inferences:
-        maps[model_name(inference.model)] += inference.maps
+        maps[inference.model.label] += inference.maps
     return {name: count / maps.total() for name, count in maps.most_common() if count}
 
 
@@ -75,7 +69,7 @@ def model_rates(source: RateSource, model: str | None = None) -> ModelRates:
         raise InputError("these maps do not record their rates; draw a fit, or maps from sample_maps")
     if model is not None and model not in names:
         raise InputError(f"no map was drawn under the model {model!r}; choose from {listing(names)}")
-    own = [each for each in trait.inferences if each.maps and model_name(each.model) == (model or names[0])]
+    own = [each for each in trait.inferences if each.maps and each.model.label == (model or names[0])]
     # The median over trees is a real number if fewer than half of them leave the rate unbounded.
     votes = Counter(name for each in own for name in each.unbounded)
     unbounded = tuple(name for name, count in votes.items() if 2 * count >= len(own))

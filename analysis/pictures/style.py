@@ -122,9 +122,9 @@ def _say_once(message: str) -> None:
 
 
 @style()
-def new_figure(width: float = PAGE_WIDTH, height: float = 3.0, *, constrained: bool = True) -> Figure:
-    """An empty figure of this size in inches, which lays out its own axes if `constrained`."""
-    figure = Picture(figsize=(width, height), layout="constrained" if constrained else None)
+def new_figure(width: float = PAGE_WIDTH, height: float = 3.0) -> Figure:
+    """An empty figure of this size in inches, which lays out its own axes."""
+    figure = Picture(figsize=(width, height), layout="constrained")
     FigureCanvasAgg(figure)
     return figure
 
@@ -148,7 +148,7 @@ def log_ticks(axis: Axis, low: float, high: float, most: float) -> None:
     log_axis(axis)
 
 
-def printable(name: str, most: int = 60) -> str:
+def one_line(name: str, most: int = 60) -> str:
     """A user's name on one line, without the control characters that SVG forbids, cut in its middle."""
     name = re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", name)
     return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from hpcsimmap.analysis.pictures.canvas import Canvas
-from hpcsimmap.analysis.pictures.style import FONT_SIZE, printable
+from hpcsimmap.analysis.pictures.style import FONT_SIZE, one_line
 from hpcsimmap.data.arrays import Floats
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.errors import InputError
@@ -31,7 +31,7 @@ class TipNames:
         self.ax = canvas.ax
         self.italic = [SPECIES.fullmatch(name) is not None for name in names]
         self.texts = [
-            printable(name.replace("_", " ") if STARTS_AS_SPECIES.match(name) else name) for name in names
+            one_line(name.replace("_", " ") if STARTS_AS_SPECIES.match(name) else name) for name in names
         ]
         width, height = canvas.text_sizes(self.texts).max(axis=0) / FONT_SIZE
         self.width, self.height = max(width, 1) * 1.02, max(height, 1) * SLACK

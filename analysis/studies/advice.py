@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from hpcsimmap.analysis.document.numbers import level_text, percent
 from hpcsimmap.analysis.studies.calibration import SURE
-from hpcsimmap.analysis.studies.findings import SITES, joined, level_text, percent
+from hpcsimmap.analysis.studies.findings import SITES, joined
 from hpcsimmap.analysis.studies.summary import Row, StudySummary
 from hpcsimmap.errors import counted, listing
 

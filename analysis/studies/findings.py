@@ -4,19 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from hpcsimmap.analysis.document.numbers import level_text, percent
 from hpcsimmap.analysis.studies.summary import Row, StudySummary
 from hpcsimmap.data.table import Table
 from hpcsimmap.errors import counted
 
 SITES = {"tips": "hidden tips", "nodes": "internal nodes", "root": "the root"}
-
-
-def percent(share: float) -> str:
-    return f"{100 * share:.1f}%"
-
-
-def level_text(level: float) -> str:
-    return f"{100 * level:g}%"
 
 
 def joined(parts: Sequence[str]) -> str:
@@ -25,10 +18,9 @@ def joined(parts: Sequence[str]) -> str:
 
 def finding(summary: StudySummary) -> str:
     """The answer to the question that the study's design asks."""
-    conditions = summary.description.conditions
     answers = [
-        ranks(summary) if any(condition.rates_from_prior for condition in conditions) else "",
-        calibration(summary, "tips") if all(condition.tip_sites for condition in conditions) else "",
+        ranks(summary) if summary.about_ranks else "",
+        calibration(summary, "tips") if summary.about_tips else "",
         coverage(summary),
         calibration(summary, "nodes"),
     ]

@@ -53,7 +53,7 @@ def predictions(summary: StudySummary) -> Listing:
         "more."
     )
     columns = "method target n failed brier brier_se confidence accuracy sure sure_accuracy p_value verdict"
-    main = "tips" if all(condition.tip_sites for condition in summary.description.conditions) else "nodes"
+    main = "tips" if summary.about_tips else "nodes"
     many = len(summary.tallies) > FEW
     return _listing(
         summary,

@@ -29,14 +29,13 @@ def describe(summary: StudySummary) -> Document:
 
 def _study(summary: StudySummary) -> Iterator[Section]:
     conditions = summary.description.conditions
-    about_tips = all(condition.tip_sites for condition in conditions)
-    if any(condition.rates_from_prior for condition in conditions) and (sentence := findings.ranks(summary)):
+    if summary.about_ranks and (sentence := findings.ranks(summary)):
         yield Section("Rank calibration", [sentence, listings.ranks(summary), *exhibits.ranks(summary)])
     sections = [
         *_coverage(summary),
-        _calibration(summary, page_only=len(conditions) > listings.FEW and not about_tips),
+        _calibration(summary, page_only=len(conditions) > listings.FEW and not summary.about_tips),
     ]
-    yield from reversed(sections) if about_tips else sections
+    yield from reversed(sections) if summary.about_tips else sections
     if len(summary.rates):
         yield Section("Rates", [listings.rates(summary)], page_only=len(conditions) > listings.FEW)
     if len(conditions[0].methods) > 1:
@@ -46,10 +45,10 @@ def _study(summary: StudySummary) -> Iterator[Section]:
 
 def _check(summary: StudySummary) -> Iterator[Section]:
     conditions = summary.description.conditions
-    for condition in conditions if len(conditions) <= MOST_EXPLAINED else ():
+    few = len(conditions) <= MOST_EXPLAINED
+    for condition in conditions if few else ():
         title = "In plain words" if len(conditions) == 1 else f"In plain words: {condition.label}"
         yield Section(title, list(advice.paragraphs(summary, condition.label)))
-    few = len(conditions) <= MOST_EXPLAINED
     yield Section("Intervals", [listings.coverage(summary), *exhibits.coverage(summary)])
     yield Section("States", [listings.predictions(summary), *exhibits.calibration(summary)], page_only=few)
     yield Section("Model fit", [listings.predictive(summary), *exhibits.predictive(summary)], page_only=few)

@@ -42,6 +42,14 @@ class StudySummary:
     failures: Table
     progress: str
 
+    @property
+    def about_tips(self) -> bool:
+        return all(condition.tip_sites for condition in self.description.conditions)
+
+    @property
+    def about_ranks(self) -> bool:
+        return any(condition.rates_from_prior for condition in self.description.conditions)
+
     @cached_property
     def conditions(self) -> Table:
         """The value of each of the grid's keys."""

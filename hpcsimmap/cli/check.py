@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="simulations of each trait (default: 1000); more than before extends a result",
     )
-    add("--trait", type=lambda text: text.split(","), metavar="NAME[,NAME]", help="only these traits")
+    add("--trait", type=data_options.names, metavar="NAME[,NAME]", help="only these traits")
     add("--seed", type=int, default=1, metavar="S", help="(default: 1)")
     execution.add_arguments(parser)
 

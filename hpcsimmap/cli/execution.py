@@ -64,13 +64,8 @@ def _shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def execute(
-    arguments: argparse.Namespace,
-    build: Callable[[], Job],
-    default_output: Path,
-    finish: Callable[[Path], object] | None = None,
-) -> int:
-    """Run the job that `build` makes on every rank, then `finish` (the summary, by default) on one."""
+def execute(arguments: argparse.Namespace, build: Callable[[], Job], default_output: Path) -> int:
+    """Run the job that `build` makes on every rank, then print its summary on one."""
     launched = Launch() if arguments.ranks == 1 else Launch.detect()
     if launched.size == 1 and not arguments.dry_run and (ranks := _ranks_to_start(arguments.ranks)) > 1:
         return launch(ranks, arguments.argv)
@@ -82,7 +77,7 @@ def execute(
             raise
         return 0
     if path and launched.rank == 0:
-        (finish or print_summary)(path)
+        print_summary(path)
     return 0
 
 

@@ -116,7 +116,7 @@ def _given(arguments: argparse.Namespace) -> tuple[data_options.Data, list[Subje
     from hpcsimmap.data.plan import Subject
     from hpcsimmap.data.trait import Trait
     from hpcsimmap.mapping.candidates import of_two_traits
-    from hpcsimmap.mapping.fit_records import RatesFile
+    from hpcsimmap.mapping.rates_file import RatesFile
 
     if not Path(arguments.rates).exists():
         raise InputError(f"--rates is bayes, ml or a file, and there is no file {arguments.rates}")

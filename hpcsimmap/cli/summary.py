@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from hpcsimmap.cli.data_options import names
 from hpcsimmap.errors import InputError
 
 if TYPE_CHECKING:
@@ -63,9 +64,7 @@ def add_view_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--bins", type=int, default=View.bins, help="bins of predicted probability in a study (default: 20)"
     )
-    parser.add_argument(
-        "--trait", type=lambda text: text.split(","), metavar="NAME[,NAME]", help="only these mapped traits"
-    )
+    parser.add_argument("--trait", type=names, metavar="NAME[,NAME]", help="only these mapped traits")
     parser.add_argument("--by-class", action="store_true", help="show hidden-rate maps by rate class")
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from hpcsimmap.data.arrays import Floats
 from hpcsimmap.data.names import plain
-from hpcsimmap.data.trait import MAX_STATES
+from hpcsimmap.data.trait import MAX_STATES, blank_likelihood
 from hpcsimmap.errors import InputError, listing
 
 # NULL is a database's blank, but null may be an allele.
@@ -70,11 +70,6 @@ def sorted_states(states: Collection[str]) -> list[str]:
     """By name; by value if all are numbers, so that 2 comes before 10."""
     names = sorted(states)
     return sorted(names, key=number) if all(map(_NUMBER.fullmatch, names)) else names
-
-
-def blank_likelihood(states: Sequence[str]) -> float:
-    """What a missing tip has in every column. With one state it is 0, to tell it from a known tip."""
-    return float(len(states) > 1)
 
 
 def interpret(counts: Counter[str], coding: Coding, name: str, place: Callable[[str], str]) -> Meanings:

@@ -12,9 +12,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from hpcsimmap.data.arrays import Floats, Ints
-from hpcsimmap.data.cells import Coding, blank_likelihood, cell_text, interpret
+from hpcsimmap.data.cells import Coding, cell_text, interpret
 from hpcsimmap.data.names import Pairing, TipIndex
-from hpcsimmap.data.trait import Trait
+from hpcsimmap.data.trait import Trait, blank_likelihood
 from hpcsimmap.data.tree import Tree
 from hpcsimmap.errors import InputError
 

@@ -33,6 +33,10 @@ class Model:
     rate_classes: int = 1
 
     @property
+    def label(self) -> str:
+        return model_label(self.name, self.rate_classes)
+
+    @property
     def size(self) -> int:
         """The number of rows of Q."""
         return len(self.index)
@@ -80,3 +84,8 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model({self.name}, states {listing(self.states)}, {counted(self.parameter_count, 'rate')})"
+
+
+def model_label(name: str, rate_classes: int) -> str:
+    """What a model is called in tables."""
+    return name if rate_classes == 1 else f"{name} ({rate_classes} rate classes)"

@@ -78,8 +78,3 @@ class Inference:
     aic: float = float("nan")
     unbounded: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-
-
-def label(model: str, rate_classes: int) -> str:
-    """What a model is called in tables."""
-    return model if rate_classes == 1 else f"{model} ({rate_classes} rate classes)"

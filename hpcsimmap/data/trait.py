@@ -10,8 +10,14 @@ from numpy.typing import ArrayLike
 
 from hpcsimmap.data.arrays import Bools, Floats, Ints, frozen
 from hpcsimmap.errors import InputError, counted, listing
+from hpcsimmap.kernels import topology
 
 MAX_STATES = 256
+
+
+def blank_likelihood(states: Sequence[str]) -> float:
+    """What a missing tip has in every column. With one state it is 0, to tell it from a known tip."""
+    return float(len(states) > 1)
 
 
 class Trait:
@@ -55,8 +61,7 @@ class Trait:
     @cached_property
     def tip_counts(self) -> Ints:
         """For each state, the tips that favour it over all the others together."""
-        favoured = 2 * self.likelihood > np.einsum("ts->t", self.likelihood)[:, None]
-        return np.einsum("ts->s", favoured, dtype=np.int32)
+        return topology.count_favoured(self.likelihood)
 
     def with_states(self, states: Sequence[str]) -> Trait:
         """The same observations over `states`, in that order, which may add states that no tip has."""
@@ -69,8 +74,7 @@ class Trait:
             )
         likelihood = np.zeros((len(self.tips), len(states)))
         likelihood[:, [list(states).index(state) for state in self.states]] = self.likelihood
-        # With one state, a missing tip is 0, to tell it from a known one.
-        likelihood[(self.likelihood == (len(self.states) > 1)).all(axis=1)] = 1
+        likelihood[(self.likelihood == blank_likelihood(self.states)).all(axis=1)] = 1
         return Trait(self.tips, states, likelihood, self.name, self.source, self.notes)
 
     def __repr__(self) -> str:

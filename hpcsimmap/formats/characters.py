@@ -9,7 +9,7 @@ from typing import Any
 
 from hpcsimmap.errors import InputError, counted
 from hpcsimmap.formats.renaming import distinct_names
-from hpcsimmap.formats.table import Table
+from hpcsimmap.formats.text_table import TextTable
 from hpcsimmap.formats.tree_file import Command, TreeFile
 from hpcsimmap.formats.trees import quoted
 
@@ -25,7 +25,7 @@ def has_matrix(file: TreeFile) -> bool:
     return any(c.name == "matrix" and c.block in ("data", "characters") for c in file.commands)
 
 
-def character_table(file: TreeFile) -> Table:
+def character_table(file: TreeFile) -> TextTable:
     """Every discrete character of every block. One without a name is named by its number."""
     names: list[str] = []
     cells: list[dict[str, str]] = []
@@ -46,7 +46,7 @@ def character_table(file: TreeFile) -> Table:
     columns = {
         name: [column.get(taxon, "?") for taxon in taxa] for name, column in zip(names, cells, strict=True)
     }
-    return Table(
+    return TextTable(
         str(file.path),
         {_KEY: taxa} | columns,
         "taxon",

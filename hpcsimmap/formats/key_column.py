@@ -8,7 +8,7 @@ import numpy as np
 
 from hpcsimmap.data.names import TipIndex, plain
 from hpcsimmap.errors import InputError, listing
-from hpcsimmap.formats.table import ROW_NAMES, Table
+from hpcsimmap.formats.text_table import ROW_NAMES, TextTable
 
 # A long table is judged on a sample of its rows, if enough of those name a tip.
 _SAMPLE_ROWS = 5000
@@ -29,7 +29,7 @@ def column_named(name: str, names: Collection[str], source: str) -> str:
     return alike[0]
 
 
-def key_column(tables: Sequence[Table], index: TipIndex | None, key: str | None) -> tuple[Table, str]:
+def key_column(tables: Sequence[TextTable], index: TipIndex | None, key: str | None) -> tuple[TextTable, str]:
     """The table and column that name the most tips; failing that, the most varied column."""
     candidates = _candidates(tables, key)
     columns = [table.columns[name] for table, name in candidates]
@@ -47,7 +47,7 @@ def key_column(tables: Sequence[Table], index: TipIndex | None, key: str | None)
     return best[0]
 
 
-def _candidates(tables: Sequence[Table], key: str | None) -> list[tuple[Table, str]]:
+def _candidates(tables: Sequence[TextTable], key: str | None) -> list[tuple[TextTable, str]]:
     if key is None or tables[0].key:
         return [(table, name) for table in tables for name in table.columns if table.key in (None, name)]
     key = column_named(key, dict.fromkeys(name for t in tables for name in t.columns), tables[0].source)
@@ -58,11 +58,11 @@ def _tips_named(column: Sequence[str], index: TipIndex | None) -> int:
     return index.count(column) if index else len(set(column) - {""})
 
 
-def _holds_row_numbers(table: Table, name: str) -> bool:
+def _holds_row_numbers(table: TextTable, name: str) -> bool:
     return name == ROW_NAMES and all(map(str.isdigit, table.columns[name]))
 
 
-def _refuse_rivals(best: Sequence[tuple[Table, str]], index: TipIndex) -> None:
+def _refuse_rivals(best: Sequence[tuple[TextTable, str]], index: TipIndex) -> None:
     table, name = best[0]
     for other_table, other in best[1:]:
         if other_table is not table:

@@ -11,14 +11,14 @@ from hpcsimmap.data.cells import is_missing, number
 from hpcsimmap.data.matching import Rows
 from hpcsimmap.data.trait import MAX_STATES, Trait
 from hpcsimmap.errors import InputError, counted, listing
-from hpcsimmap.formats.table import Table
+from hpcsimmap.formats.text_table import TextTable
 
 # Three states rounded to two decimals may sum to 0.99.
 _ROUNDING = 0.021
 _SAMPLE_ROWS = 500
 
 
-def probability_columns(table: Table, names: Sequence[str], states: Sequence[str] | None) -> list[str]:
+def probability_columns(table: TextTable, names: Sequence[str], states: Sequence[str] | None) -> list[str]:
     """The columns named by `states`; or those between 0 and 1, if their rows sum to 1; else none."""
     if states:
         return list(states) if len(states) > 1 and set(states) <= set(names) else []
@@ -34,7 +34,7 @@ def probability_columns(table: Table, names: Sequence[str], states: Sequence[str
     return shares if (whole.mean() >= 0.5 if (values % 1 > 0).any() else whole.all()) else []
 
 
-def probability_trait(table: Table, rows: Rows, name: str, states: Sequence[str]) -> Trait:
+def probability_trait(table: TextTable, rows: Rows, name: str, states: Sequence[str]) -> Trait:
     """A row sums to 1, or marks the possible states with 1s, or is blank."""
     paired = rows.pairing.rows.tolist()
     cells = [[table.columns[state][row] for row in paired] for state in states]

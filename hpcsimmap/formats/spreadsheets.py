@@ -14,7 +14,7 @@ from hpcsimmap.errors import InputError, listing
 from hpcsimmap.formats.files import FilePath, decoded
 from hpcsimmap.formats.header import find_header
 from hpcsimmap.formats.renaming import distinct_names
-from hpcsimmap.formats.table import ROW_NAMES, Table
+from hpcsimmap.formats.text_table import ROW_NAMES, TextTable
 
 Grid = list[tuple[str, ...]]
 
@@ -75,7 +75,7 @@ def workbook_grids(data: bytes, path: FilePath, sheet: str | None) -> dict[str, 
     return grids
 
 
-def tables_of(grids: dict[str, Grid], path: FilePath, tips: TipIndex | None) -> list[Table]:
+def tables_of(grids: dict[str, Grid], path: FilePath, tips: TipIndex | None) -> list[TextTable]:
     """The table in each grid that has one. `grids` is keyed by the name to use in messages."""
     tables = [table for source, grid in grids.items() if (table := _table(grid, source, tips))]
     if not tables:
@@ -85,7 +85,7 @@ def tables_of(grids: dict[str, Grid], path: FilePath, tips: TipIndex | None) -> 
     return tables
 
 
-def _table(grid: Grid, source: str, tips: TipIndex | None) -> Table | None:
+def _table(grid: Grid, source: str, tips: TipIndex | None) -> TextTable | None:
     """Skips empty rows and columns, and the titles and comments around the table."""
     numbers = [number for number, row in enumerate(grid, 1) if "".join(row).strip()]
     rows = [grid[number - 1] for number in numbers]
@@ -97,7 +97,7 @@ def _table(grid: Grid, source: str, tips: TipIndex | None) -> Table | None:
     used = [j for j, column in enumerate(cells) if any(column) or header[j]]
     names = distinct_names([header[j] or (ROW_NAMES if j == used[0] else f"column {j + 1}") for j in used])
     notes = () if any(header) else (f"{source} seems to have no header, so its first row was read as data.",)
-    return Table(
+    return TextTable(
         source, {name: cells[j] for name, j in zip(names, used, strict=True)}, "row", numbers, notes=notes
     )
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from hpcsimmap.errors import InputError
 from hpcsimmap.formats.simmap import read_histories
-from hpcsimmap.formats.table import Table
+from hpcsimmap.formats.text_table import TextTable
 from hpcsimmap.formats.tree_file import TreeFile, TreeText
 
 _KEY = "tip name"
@@ -18,7 +18,7 @@ _BEAST_FIELD = re.compile(r"""[&,]\s*("[^"]*"|[^=,&]+)=\s*""" + _VALUE % ",")
 _NHX_FIELD = re.compile(r":([^=:]+)=" + _VALUE % ":")
 
 
-def tip_table(file: TreeFile, trees: Sequence[TreeText] | None = None) -> Table:
+def tip_table(file: TreeFile, trees: Sequence[TreeText] | None = None) -> TextTable:
     """A tip whose value differs between trees was itself inferred, so it may have any of those values."""
     trees = trees or file.trees[:: -(-len(file.trees) // _MOST_TREES)]
     tips: dict[str, None] = {}
@@ -34,7 +34,7 @@ def tip_table(file: TreeFile, trees: Sequence[TreeText] | None = None) -> Table:
         )
     names = list(tips)
     columns = {name: ["&".join(sorted(found[tip])) for tip in names] for name, found in values.items()}
-    return Table(str(file.path), columns | {_KEY: names}, "tip", names, _KEY)
+    return TextTable(str(file.path), columns | {_KEY: names}, "tip", names, _KEY)
 
 
 def _fields(file: TreeFile, text: TreeText) -> Iterator[tuple[str, str, str]]:

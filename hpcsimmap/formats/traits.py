@@ -18,12 +18,12 @@ from hpcsimmap.formats.characters import character_table, has_matrix
 from hpcsimmap.formats.files import FilePath, as_utf8, read_bytes
 from hpcsimmap.formats.key_column import column_named, key_column
 from hpcsimmap.formats.probabilities import probability_columns, probability_trait
-from hpcsimmap.formats.table import ROW_NAMES, Table
+from hpcsimmap.formats.text_table import ROW_NAMES, TextTable
 from hpcsimmap.formats.tip_comments import tip_table
 from hpcsimmap.formats.tree_file import TreeFile, is_tree_file
 
 #: A file's tables, or a function that lays them out once the tips, which help to find a header, are known.
-Tables = list[Table] | Callable[[TipIndex | None], list[Table]]
+Tables = list[TextTable] | Callable[[TipIndex | None], list[TextTable]]
 
 
 def read_traits(
@@ -110,7 +110,7 @@ class TraitTable(Mapping[str, Trait]):
         return None if self.tips is None else TipIndex(self.tips)
 
     @cached_property
-    def _keyed(self) -> tuple[Table, str]:
+    def _keyed(self) -> tuple[TextTable, str]:
         tables = self.tables(self._index) if callable(self.tables) else self.tables
         return key_column(tables, self._index, self.key)
 

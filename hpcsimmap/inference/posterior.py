@@ -78,8 +78,7 @@ def _fixed_chain(posterior: Posterior, model: Model, count: int, chain: Chain, s
     finer = max((f for f in range(1, 11) if chain.thin % f == 0 and f * kept <= 10 * ESS), default=1)
     logs, log_likelihood = walk(posterior, chain.burnin, chain.generations, chain.thin // finer, stream)
     values, log_likelihood = _as_rates(logs[None], posterior.unit, model), log_likelihood[None]
-    r_hat, ess = _diagnose(values, log_likelihood)
-    convergence = Convergence("metropolis", 1, chain.generations, r_hat, ess, r_hat < R_HAT and ess >= ESS)
+    convergence = Convergence("metropolis", 1, chain.generations, *_diagnose(values, log_likelihood))
     rows = slice(finer - 1, None, finer)
     return *_thinned(values[:, rows], log_likelihood[:, rows], count), convergence
 
@@ -94,8 +93,7 @@ def _until_converged(sampler: Hamiltonian, unit: float, model: Model, count: int
     relearnt = False
     while True:
         values, length = _as_rates(logs, unit, model), logs.shape[1]
-        r_hat, ess = _diagnose(values, log_likelihood)
-        converged = r_hat < R_HAT and ess >= ESS
+        r_hat, ess, converged = _diagnose(values, log_likelihood)
         if converged or length >= MAX_ITERATIONS:
             convergence = Convergence("hamiltonian", CHAINS, length, r_hat, ess, converged)
             return *_thinned(values, log_likelihood, count), convergence
@@ -118,9 +116,12 @@ def _as_rates(logs: Floats, unit: float, model: Model) -> Floats:
     return slowest_first(model, unit * exponentials(logs.ravel()).reshape(logs.shape))
 
 
-def _diagnose(values: Floats, log_likelihood: Floats) -> tuple[float, float]:
-    """A likelihood that is flat, as with no data, says nothing about mixing."""
-    return worst_diagnostics(np.dstack([values, log_likelihood]) if np.ptp(log_likelihood) > 1e-9 else values)
+def _diagnose(values: Floats, log_likelihood: Floats) -> tuple[float, float, bool]:
+    """R-hat, the effective sample size, and whether both pass."""
+    # A likelihood that is flat, as with no data, says nothing about mixing.
+    watched = np.dstack([values, log_likelihood]) if np.ptp(log_likelihood) > 1e-9 else values
+    r_hat, ess = worst_diagnostics(watched)
+    return r_hat, ess, r_hat < R_HAT and ess >= ESS
 
 
 def _thinned(values: Floats, log_likelihood: Floats, count: int) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpcsimmap.data.arrays import Floats, Ints
+from hpcsimmap.data.variables import variable_names
 
 KIND = "study"
 FAILURES = "failures"
@@ -81,9 +82,7 @@ class Condition:
 
     @property
     def variables(self) -> list[str]:
-        """Each kind of change, all changes, and the time in each state."""
-        kinds = [f"changes:{source}->{target}" for source, target in pairs(self.states)]
-        return [*kinds, "changes", *(f"time:{state}" for state in self.states)]
+        return variable_names(self.states)
 
     @property
     def sites(self) -> dict[str, slice]:
@@ -132,11 +131,6 @@ def truth_table(condition: int) -> str:
 
 def method_table(condition: int, method: int) -> str:
     return f"condition_{condition}.method_{method}"
-
-
-def pairs(states: Sequence[str]) -> list[tuple[str, str]]:
-    """The kinds of change: the cells of Q off its diagonal, row by row."""
-    return [(source, target) for source in states for target in states if source != target]
 
 
 def pack_shares(weights: Floats) -> Ints:

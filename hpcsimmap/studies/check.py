@@ -15,7 +15,7 @@ import numpy as np
 from hpcsimmap.data.arrays import Floats, Ints
 from hpcsimmap.data.maps import Maps, concatenate
 from hpcsimmap.data.matching import match
-from hpcsimmap.data.plan import Inference, Plan, Subject, label
+from hpcsimmap.data.plan import Inference, Plan, Subject
 from hpcsimmap.data.trait import Trait
 from hpcsimmap.errors import InputError
 from hpcsimmap.inference.exact import parsimony
@@ -109,7 +109,7 @@ def _method(subject: Subject, maps: int) -> Method:
     count = min(maps, MOST_MAPS, max(MOST_COUNTS // len(subject.states) ** 2, FEWEST_MAPS))
     model, analyse = subject.models[0], partial(_analyse, subject, count)
     if len(subject.models) > 1:  # there is no one set of rates to report
-        name = " + ".join(label(each.name, each.rate_classes) for each in subject.models)
+        name = " + ".join(each.label for each in subject.models)
         return Method(subject.method, "plug-in", replace(model, name=name), count, analyse)
     return Method(
         subject.method, "true" if subject.method == "given" else subject.method, model, count, analyse

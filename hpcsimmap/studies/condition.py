@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from hpcsimmap.data.trait import Trait
 from hpcsimmap.kernels.randomness import Stream
 from hpcsimmap.store import study_layout
@@ -54,7 +52,7 @@ def _draw(trees: TreeSource, truth: Truth, observation: Observation, stream: Str
     node_states = history.node_counts.argmax(axis=1)
     tip_states = node_states[tree.tips]
     hidden = observation.hidden(tree, tip_states, stream)
-    likelihood = np.eye(len(truth.states)).take(observation.scored(tip_states, len(truth.states), stream), 0)
+    likelihood = truth.certainties.take(observation.scored(tip_states, len(truth.states), stream), 0)
     likelihood[hidden] = 1
     seen = observation.measured(tree, stream)
     return Replicate(seen, Trait(seen.tip_labels, truth.states, likelihood), hidden, history, node_states)

@@ -12,7 +12,7 @@ import numpy as np
 
 from hpcsimmap.data.arrays import Floats, Ints
 from hpcsimmap.data.model import Model
-from hpcsimmap.store.study_layout import pairs
+from hpcsimmap.data.variables import kinds_of_change
 
 CLASS_NAMES = ["rate:slowest_class", "rate:fastest_class", "rate:between_classes"]
 
@@ -30,7 +30,7 @@ class RateSummary:
         ]
         self._kinds = kinds if len(kinds) > 1 else []
         self._by_class = model.rate_classes > 1
-        named = pairs(model.states)
+        named = kinds_of_change(model.states)
         self.names = ["rate", *("rate:{}->{}".format(*named[kind]) for kind in self._kinds)]
         self.names += CLASS_NAMES if self._by_class else []
 

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from hpcsimmap.data.arrays import Ints
 from hpcsimmap.errors import InputError
 from hpcsimmap.kernels.randomness import Stream
 from hpcsimmap.store import study_layout
 from hpcsimmap.store.format import Columns, Tables
 from hpcsimmap.studies.condition import Condition
 from hpcsimmap.studies.recording import MethodRows, TruthRows
+from hpcsimmap.studies.replicate import Replicate
 
 MAX_REPLICATES = 10**9
 MAX_REASON = 300  # characters
+#: Replicates simulated before any is analysed. On small trees this keeps the code of each stage in cache.
+IN_A_ROW = 16
 
 #: The task, the method's name and the reason.
 Failure = tuple[int, str, str]
@@ -84,22 +88,25 @@ class Study:
         condition, replicates = self.conditions[number], range(first, first + len(tasks))
         truth = TruthRows(condition.layout, replicates)
         results = [MethodRows(condition.layout, method, len(tasks)) for method in condition.methods]
-        for row, task in enumerate(tasks):
-            key = self.seed, number, replicates[row]
-            try:
-                stream = Stream(*key)
-                replicate = condition.draw(stream)
-                sites = truth.add(row, replicate, stream)
-            except Exception as fault:
-                failures += [
-                    (task, method.name, "simulation: " + _reason(fault)) for method in condition.methods
-                ]
-                continue
-            for method, rows in zip(condition.methods, results, strict=True):
+
+        def simulated(rows: range) -> Iterator[tuple[int, Replicate, Ints]]:
+            for row in rows:
                 try:
-                    rows.add(row, replicate, sites, method.analyse(replicate, Stream(*key, method.name)))
+                    stream = Stream(self.seed, number, replicates[row])
+                    replicate = condition.draw(stream)
+                    yield row, replicate, truth.add(row, replicate, stream)
                 except Exception as fault:
-                    failures.append((task, method.name, _reason(fault)))
+                    reason = f"simulation: {_reason(fault)}"
+                    failures.extend((tasks[row], method.name, reason) for method in condition.methods)
+
+        for start in range(0, len(tasks), IN_A_ROW):
+            for row, replicate, sites in list(simulated(range(len(tasks))[start : start + IN_A_ROW])):
+                for method, rows in zip(condition.methods, results, strict=True):
+                    stream = Stream(self.seed, number, replicates[row], method.name)
+                    try:
+                        rows.add(row, replicate, sites, method.analyse(replicate, stream))
+                    except Exception as fault:
+                        failures.append((tasks[row], method.name, _reason(fault)))
         tables = {study_layout.truth_table(number): truth.columns()}
         for index, rows in enumerate(results):
             tables[study_layout.method_table(number, index)] = rows.columns()

@@ -14,7 +14,9 @@ def at_most(items: Ints, size: int, stream: Stream) -> Ints:
     if len(items) <= size:
         return items
     draws = stream.uniforms(len(items))
-    return items[draws <= np.partition(draws, size - 1)[size - 1]][:size]
+    ordered = draws.copy()
+    ordered.partition(size - 1)
+    return items[draws <= ordered[size - 1]][:size]
 
 
 def clade(tree: Tree, share: float, stream: Stream) -> int:

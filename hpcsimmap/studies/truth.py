@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
+from hpcsimmap.data.arrays import Floats
 from hpcsimmap.data.maps import History, Maps
 from hpcsimmap.data.rates import Rates
 from hpcsimmap.data.trait import MAX_STATES
@@ -29,6 +30,11 @@ class Truth:
     states: tuple[str, ...]
     draw: Callable[[Tree, Stream], Maps]
     from_prior: bool = False
+
+    @cached_property
+    def certainties(self) -> Floats:
+        """Row i is the likelihood of a tip that is seen in state i."""
+        return np.eye(len(self.states))
 
 
 @dataclass(frozen=True)

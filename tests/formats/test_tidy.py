@@ -11,7 +11,9 @@ def test_blocks_read_back_exactly(tmp_path):
     values, codes, names = rng.normal(size=60_000), rng.integers(2, size=60_000), ["a,\n", 'é"']
     values[7] = np.nan
     parts = (slice(0, 0), slice(0, 55_000), slice(55_000, None))
-    blocks = ({"x": values[rows], "n": codes[rows], "name": np.array(names, object)[codes[rows]]} for rows in parts)
+    blocks = (
+        {"x": values[rows], "n": codes[rows], "name": np.array(names, object)[codes[rows]]} for rows in parts
+    )
     write_csv(tmp_path / "t.csv", blocks)
     back = pd.read_csv(tmp_path / "t.csv", converters={"x": lambda cell: float(cell or "nan")})
     np.testing.assert_array_equal(back["x"], values)

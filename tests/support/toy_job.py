@@ -102,7 +102,7 @@ def add_arguments(parser):
 
 def main(arguments: argparse.Namespace):
     job = ToyJob(arguments.tasks, 1, arguments.seconds, arguments.fault, arguments.fault_at, arguments.log)
-    return execution.execute(arguments, lambda: job, Path("toy.h5"), finish=lambda _: print("finished"))
+    return execution.execute(arguments, lambda: job, Path("toy.h5"))
 
 
 if __name__ == "__main__":
@@ -110,6 +110,7 @@ if __name__ == "__main__":
 
     saver.SAVE_SECONDS, saver.FOLD = 0.05, 3
     team.GRACE_SECONDS = float(os.environ.get("TOY_GRACE", team.GRACE_SECONDS))
+    execution.print_summary = lambda _: print("finished")
     command.COMMANDS["toy"] = "a toy job"
     sys.modules["hpcsimmap.cli.toy"] = sys.modules[__name__]
     sys.exit(command.main(["toy", *sys.argv[1:]]))

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hpcsimmap.analysis.pictures.style import log_axis, printable, style
+from hpcsimmap.analysis.pictures.style import log_axis, one_line, style
 from hpcsimmap.analysis.studies.figures import panels
 from hpcsimmap.analysis.studies.rows import BAND
 from hpcsimmap.analysis.studies.summary import StudySummary
@@ -90,7 +90,7 @@ def across_grid(
             panel, *(f"{key} = {values[key][index]}" for key, index in zip(keys, where, strict=True))
         )
         _mark(panel, values[across], crowded=columns > 3)
-    panels.label(figure, printable(across), printable(label))
+    panels.label(figure, one_line(across), one_line(label))
     panels.legend(figure, looks)
     return figure
 
@@ -107,7 +107,7 @@ def _numeric(values: list[Any]) -> bool:
 def _mark(axes: Axes, values: list[Any], *, crowded: bool) -> None:
     if not _numeric(values):
         step = math.ceil(len(values) / 30)
-        names = [printable(str(value), 20) for value in values[::step]]
+        names = [one_line(str(value), 20) for value in values[::step]]
         axes.set_xticks(range(0, len(values), step), names, rotation=45, ha="right", rotation_mode="anchor")
         axes.set_xlim(-0.5, len(values) - 0.5)
         return

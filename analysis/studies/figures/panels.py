@@ -43,7 +43,7 @@ def looks(summary: StudySummary) -> dict[str, dict[str, Any]]:
 
 def legend(figure: Figure, lines: Mapping[str, Mapping[str, Any]], band: str = "") -> None:
     handles: list[Artist] = [Line2D([], [], **look) for look in lines.values()]
-    labels = [style.printable(name, 30) for name in lines]
+    labels = [style.one_line(name, 30) for name in lines]
     if band:
         handles, labels = [*handles, Patch(**BAND)], [*labels, band]
     columns = max(int(figure.get_figwidth() / (0.6 + 0.06 * max(map(len, labels)))), 1)
@@ -56,7 +56,7 @@ def label(figure: Figure, across: str, up: str) -> None:
 
 
 def title(axes: Axes, *lines: str) -> None:
-    axes.set_title("\n".join(style.printable(line, 28) for line in lines))
+    axes.set_title("\n".join(style.one_line(line, 28) for line in lines))
 
 
 def only(lines: Mapping[str, dict[str, Any]], names: Sequence[Any]) -> dict[str, dict[str, Any]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.figure import Figure
 
-from hpcsimmap.analysis.pictures.style import INK, printable, style
+from hpcsimmap.analysis.pictures.style import INK, one_line, style
 from hpcsimmap.analysis.studies import uniformity
 from hpcsimmap.analysis.studies.figures import panels
 from hpcsimmap.analysis.studies.rows import BAND
@@ -31,7 +31,7 @@ def coverage_dots(summary: StudySummary, condition: int = 0) -> Figure:
             panel.errorbar(values, places, xerr=BAND * np.array(se), linestyle="none", **look)
         panel.axvline(summary.level, **panels.REFERENCE)
         panels.title(panel, kind)
-    axes[0].set_yticks(range(len(names)), [printable(name, 30) for name in names])
+    axes[0].set_yticks(range(len(names)), [one_line(name, 30) for name in names])
     axes[0].set_ylim(len(names) - 0.5, -0.5)
     figure.supxlabel("share of intervals that hold the truth")
     panels.legend(figure, looks)
@@ -84,5 +84,5 @@ def rank_ecdfs(summary: StudySummary, method: str, condition: int = 0) -> Figure
         if row["verdict"] == "fail":
             panel.text(0.03, 1, "fails", transform=panel.transAxes, va="top", color=INK, weight="bold")
     panels.label(figure, "randomised rank of the truth among the draws", "ECDF less uniform")
-    figure.suptitle(printable(method))
+    figure.suptitle(one_line(method))
     return figure

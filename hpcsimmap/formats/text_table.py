@@ -10,7 +10,7 @@ ROW_NAMES = "row names"
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TextTable:
     """Messages call row i "`row_noun` `row_ids[i]`", as in "row 7" or "taxon Pan".
 
     `key` is the column of tip names, where the format fixes it. `states` holds the states that the file
