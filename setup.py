@@ -1,7 +1,7 @@
 """Builds the kernels and maps the top-level folders into the one installed package."""
 
 import os
-import platform
+import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -18,7 +18,7 @@ FOLDERS = {
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
 # The cloning attribute of vector.pxd also lands on a local variable, and no `Quad` crosses a real call.
 FLAGS += ["-Wno-attributes", "-Wno-psabi"]
-if platform.machine() == "x86_64":
+if sysconfig.get_platform() == "linux-x86_64":
     # A cluster's Python is often built with -march=native, and hands that on to extensions.
     FLAGS += ["-march=x86-64", "-mno-avx"]
 

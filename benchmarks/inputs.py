@@ -51,6 +51,11 @@ def evolve(tree: hs.Tree, Q: np.ndarray, classes: int = 1, every_state: bool = F
             return hs.Trait(tree.tip_labels, default_states(k), np.eye(k)[tips])
 
 
+def unloaded(trait: hs.Trait) -> hs.Trait:
+    """A copy: the product keeps the last data that it loaded, and this is not among them."""
+    return hs.Trait(trait.tips, trait.states, trait.likelihood)
+
+
 def cells(trait: hs.Trait) -> list[str]:
     return np.where(trait.known, np.array(trait.states)[trait.likelihood.argmax(axis=1)], "?").tolist()
 

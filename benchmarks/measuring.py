@@ -108,6 +108,10 @@ def duration(time: float) -> str:
     return f"{time * scale:,.0f} {unit}" if time * scale >= 100 else f"{time * scale:.3g} {unit}"
 
 
+def megabytes(size: float) -> str:
+    return f"{size:,.{1 if size < 10 else 0}f} MB"
+
+
 def ratio(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.0f}×" if value >= 10 else f"{value:.2f}×"
 

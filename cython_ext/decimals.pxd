@@ -1,7 +1,9 @@
 """Branch lengths are most of a tree file, and Python takes longer over each than the rest of its node."""
 
-from libc.math cimport NAN, fma
+from libc.math cimport NAN, fabs, fma, rint
 from libc.stdint cimport int64_t, uint64_t
+
+from hpcsimmap.kernels.vector cimport Bits
 
 
 cdef inline int64_t eight_digits(const char* text) noexcept nogil:
@@ -46,3 +48,45 @@ cdef inline double plain_decimal(const char* text, const char* limit, char** end
     if quotient + rest * (1 - 1e-9) == quotient + rest * (1 + 1e-9):  # not next to a tie
         end[0] = <char*>at
     return quotient + rest
+
+
+cdef inline char* shortest_decimal(double value, char* end) noexcept nogil:
+    """Writes what `repr` would, up to `end`, and returns its start; NULL where that takes more care."""
+    cdef Bits below
+    cdef double scale = 1e14, high, rest, allowed
+    cdef int places = 14, _
+    cdef int64_t whole
+    if not 1e-4 <= value < 1e14:
+        return NULL
+    below.real = value
+    below.word -= 1
+    while value * scale >= 1e15:
+        scale, places = scale / 10, places - 1
+    while value * scale < 1e14:
+        scale, places = scale * 10, places + 1
+    for _ in range(3):  # 15, 16 and 17 digits
+        high = value * scale
+        rest = (high - rint(high)) + fma(value, scale, -high)
+        whole, rest = <int64_t>rint(high) + <int64_t>rint(rest), fabs(rest - rint(rest))
+        allowed = 0.5 * (value - below.real) * scale
+        if rest < min(allowed, 0.5) * (1 - 1e-9):
+            return write_digits(whole, places, end)
+        # Next to a tie; or at a power of two, which has more room above it than below.
+        if rest < min(allowed, 0.5) * (1 + 1e-9) or rest > 0.5 - 1e-9 or (below.word + 1) << 12 == 0:
+            break
+        scale, places = scale * 10, places + 1
+    return NULL
+
+
+cdef inline char* write_digits(uint64_t whole, int places, char* at) noexcept nogil:
+    """whole / 10^places, backwards from `at`."""
+    while places > 0 and whole % 10 == 0:
+        whole, places = whole // 10, places - 1
+    while whole or places >= 0:
+        at -= 1
+        at[0] = c"0" + whole % 10
+        whole, places = whole // 10, places - 1
+        if places == 0:
+            at -= 1
+            at[0] = c"."
+    return at

@@ -7,6 +7,8 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memcpy, strlen
 
+from hpcsimmap.kernels.decimals cimport shortest_decimal
+
 import numpy as np
 
 
@@ -33,7 +35,11 @@ cdef class Text:
 
     cdef int add_number(self, double value) except -1:
         """In the fewest digits that read back exactly."""
-        cdef char* digits = PyOS_double_to_string(value, c"r", 0, 0, NULL)
+        cdef char room[32]
+        cdef char* digits = shortest_decimal(value, room + 32)
+        if digits != NULL:
+            return self.add(digits, room + 32 - digits)
+        digits = PyOS_double_to_string(value, c"r", 0, 0, NULL)
         self.add(digits, strlen(digits))
         PyMem_Free(digits)
         return 0
@@ -48,7 +54,7 @@ cdef class Text:
 cdef class Newick:
     """A tree's text, with `labels` written as they are. Histories are spliced into copies of it."""
 
-    cdef Text plain
+    cdef Text plain, out
     cdef const int32_t[::1] parent
     cdef const double[::1] length
     # The branches in the order written, and where the digits of each one's length start and stop.
@@ -56,7 +62,7 @@ cdef class Newick:
 
     def __init__(self, const int32_t[::1] parent, const double[::1] length, list labels):
         cdef Py_ssize_t n = parent.shape[0], node, closing, count = 0
-        self.parent, self.length, self.plain = parent, length, Text()
+        self.parent, self.length, self.plain, self.out = parent, length, Text(), Text()
         self.written, self.digits_start, self.digits_stop = np.empty((3, n - 1), np.intp)
         for node in range(n):
             if node + 1 < n and parent[node + 1] == node:
@@ -94,10 +100,10 @@ cdef class Newick:
         cdef uint8_t[::1] state = np.empty(n, np.uint8)
         # The changes on branch v are rows after[v - 1] to after[v] - 1.
         cdef Py_ssize_t[::1] after = np.empty(n, np.intp)
-        cdef Text out = Text()
+        cdef Text out = self.out
         cdef const char* plain = self.plain.start()
         cdef double reach
-        state[0], after[0] = root, 0
+        state[0], after[0], out.size = root, 0, 0
         for node in range(1, n):
             state[node] = state[self.parent[node]]
             while row < branch.shape[0] and branch[row] == node:

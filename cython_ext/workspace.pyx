@@ -1,4 +1,4 @@
-"""Uninitialised arrays for the kernels' own use.
+"""Arrays for the kernels' own use, with any contents.
 
 On a small tree, asking numpy for each would cost more than the work on them. So small ones are cut from a
 shared block, which lives until its last piece is dropped. Each may be read a `Quad` past its end.
@@ -21,7 +21,7 @@ cdef double[::1] reals(Py_ssize_t count):
     if count > LARGEST_PIECE:
         return np.empty(room(count))[:count]
     if spare_reals.shape[0] < room(count):
-        spare_reals = np.empty(BLOCK)
+        spare_reals = np.zeros(BLOCK)  # leftover bits in a spare lane could be subnormal, and slow
     cdef double[::1] piece = spare_reals[:count]
     spare_reals = spare_reals[room(count):]
     return piece

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import importlib
 import sys
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import cycle
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
 import hpcsimmap as hs
-from benchmarks.inputs import equal_rates, evolve, grow, save, unequal_rates
-from benchmarks.measuring import allocated, duration, heading, in_r, ratio, row, scratch, seconds
+from benchmarks.inputs import equal_rates, evolve, grow, save, unequal_rates, unloaded
+from benchmarks.measuring import allocated, duration, heading, in_r, megabytes, ratio, row, scratch, seconds
 
 PEERS = """
 tree <- read_tree(file = "tree.nwk"); Q <- given$Q; k <- nrow(Q); maps <- given$maps
@@ -26,7 +28,9 @@ found <- list(
   marginals = seconds(function() prune(TRUE)),
   fit = seconds(function() best_fit <<-
     fit_mk(tree, k, tips, rate_model = given$model, root_prior = "flat", check_input = FALSE)),
-  read = seconds(function() read_tree(file = "tree.nwk")))
+  read = seconds(function() read_tree(file = "tree.nwk")),
+  write = seconds(function() write_tree(tree, file = "copy.nwk", digits = 17)),
+  table = seconds(function() with(read.csv("traits.csv"), factor(trait[match(tree$tip.label, species)]))))
 found$Q <- best_fit$transition_matrix
 if (maps) {
   tree <- read.tree("tree.nwk")
@@ -73,44 +77,46 @@ def _table(title: str, cases: dict[str, Case], yardstick: Path | None) -> None:
 
 def _column(tree: hs.Tree, Q: np.ndarray, model: str, yardstick: Path | None) -> dict[tuple[str, str], str]:
     trait, tips = evolve(tree, Q), len(tree.tips)
+    maps = 1000 if tips < 50_000 else 100
+    new = cycle([unloaded(trait) for _ in range(2)])
+
+    def drawn(trait: hs.Trait) -> object:
+        return hs.sample_maps(tree, trait, maps, rates=Q, seed=1).changes
+
+    def cell(work: Callable[[hs.Trait], object], peer: float | None, share: int = 1) -> str:
+        ours = seconds(partial(work, trait)) / share
+        peak = allocated(partial(work, unloaded(trait)))
+        return ", ".join([duration(ours), *([ratio(peer / ours)] if peer else []), megabytes(peak)])
+
     with scratch() as folder:
         save(folder, tree, trait=trait)
         their_maps = 10 if tips * len(Q) < 5000 else 2 if tips < 50_000 else 0
         theirs = in_r(
             PEERS, folder, Q=Q, tips=trait.likelihood.argmax(axis=1) + 1, model=model, maps=their_maps
         )
-        reading = seconds(lambda: hs.read_tree(folder / "tree.nwk"))
-    twins = [hs.Trait(trait.tips, trait.states, trait.likelihood) for _ in range(2)]
-    maps = 1000 if tips < 50_000 else 100
-    mapping = seconds(lambda: hs.sample_maps(tree, trait, maps, rates=Q, seed=1).changes) / maps
-    timed = {
-        ("a map", "phytools"): (mapping, theirs.get("map")),
-        ("a map", "C yardstick"): (mapping, yardstick and _floor_time(yardstick, tree, trait, Q, maps)),
-        ("a likelihood", "castor"): (
-            seconds(lambda: hs.log_likelihood(tree, trait, Q)),
-            theirs["likelihood"],
-        ),
-        ("the first on new data", "castor"): (
-            seconds(lambda: [hs.log_likelihood(tree, twin, Q) for twin in twins]) / 2,
-            theirs["likelihood"],
-        ),
-        ("marginals and means", "castor"): (
-            seconds(lambda: hs.expectations(tree, trait, Q)),
-            theirs["marginals"],
-        ),
-        ("a fit", "castor"): (seconds(lambda: hs.fit(tree, trait, model).Q), theirs["fit"]),
-        ("reading Newick", "castor"): (reading, theirs["read"]),
-    }
-    cells = {
-        job: duration(ours) + (f", {ratio(peer / ours)}" if peer else "")
-        for job, (ours, peer) in timed.items()
-    }
-    gain = hs.fit(tree, trait, model).log_likelihood - hs.log_likelihood(tree, trait, theirs["Q"])
-    peak = allocated(lambda: hs.sample_maps(tree, twins[0], maps, rates=Q, seed=1).changes)
-    return cells | {
-        ("our optimum less theirs", "castor"): f"{gain:+.0e}",
-        ("memory, for the maps", ""): f"{peak:,.1f} MB",
-    }
+        gain = hs.fit(tree, trait, model).log_likelihood - hs.log_likelihood(tree, trait, theirs["Q"])
+        floor = yardstick and _floor_time(yardstick, tree, trait, Q, maps)
+        return {
+            ("a map", "phytools"): cell(drawn, theirs.get("map"), maps),
+            ("a map", "C yardstick"): ratio(floor * maps / seconds(partial(drawn, trait))) if floor else "",
+            ("a likelihood", "castor"): cell(lambda x: hs.log_likelihood(tree, x, Q), theirs["likelihood"]),
+            ("the first on new data", "castor"): cell(
+                lambda _: hs.log_likelihood(tree, next(new), Q), theirs["likelihood"]
+            ),
+            ("marginals and means", "castor"): cell(
+                lambda x: hs.expectations(tree, x, Q), theirs["marginals"]
+            ),
+            ("a fit", "castor"): cell(lambda x: hs.fit(tree, x, model).Q, theirs["fit"]),
+            ("our optimum less theirs", "castor"): f"{gain:+.0e}",
+            ("reading Newick", "castor"): cell(lambda _: hs.read_tree(folder / "tree.nwk"), theirs["read"]),
+            ("writing Newick", "castor"): cell(
+                lambda _: hs.write_newick(folder / "copy.nwk", tree), theirs["write"]
+            ),
+            ("reading traits", "R's `read.csv`"): cell(
+                lambda _: hs.read_traits(folder / "traits.csv", tree, states=trait.states)["trait"],
+                theirs["table"],
+            ),
+        }
 
 
 @cache

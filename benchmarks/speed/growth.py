@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import hpcsimmap as hs
-from benchmarks.inputs import equal_rates, evolve, grow, save
-from benchmarks.measuring import allocated, duration, heading, ratio, row, scratch, seconds
+from benchmarks.inputs import equal_rates, evolve, grow, save, unloaded
+from benchmarks.measuring import allocated, duration, heading, megabytes, ratio, row, scratch, seconds
 
 SIZES = (1000, 10_000, 100_000, 1_000_000)
 Q = equal_rates(2, 1)
@@ -20,7 +21,7 @@ def main() -> None:
     for tips in SIZES:
         with scratch() as folder:
             columns.append(
-                {job: (seconds(work), allocated(work)) for job, work in _jobs(tips, folder).items()}
+                {job: (seconds(work), allocated(work)) for job, work in jobs(tips, folder).items()}
             )
     heading(
         "Growth with the tips (2 states)",
@@ -31,19 +32,17 @@ def main() -> None:
     )
     for job in columns[0]:
         costs = np.array([column[job] for column in columns])
-        cells = [f"{duration(time)}, {megabytes:,.1f} MB" for time, megabytes in costs]
+        cells = [f"{duration(time)}, {megabytes(size)}" for time, size in costs]
         row(job, *cells, *map(ratio, (costs[1:] / costs[:-1]).max(axis=0)))
 
 
-def _jobs(tips: int, folder: Path) -> dict[str, Callable[[], object]]:
+def jobs(tips: int, folder: Path) -> dict[str, Callable[[], object]]:
     tree = grow(tips)
     trait = evolve(tree, Q)
     save(folder, tree, trait=trait)
     maps = hs.sample_maps(tree, trait, 3, rates=Q)
 
-    def new() -> hs.Trait:  # so that no call finds the data already loaded
-        return hs.Trait(trait.tips, trait.states, trait.likelihood)
-
+    new = partial(unloaded, trait)
     return {
         "`read_tree`": lambda: hs.read_tree(folder / "tree.nwk"),
         "`read_traits`": lambda: hs.read_traits(folder / "traits.csv", tree)["trait"],

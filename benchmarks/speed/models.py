@@ -8,8 +8,8 @@ from __future__ import annotations
 import numpy as np
 
 import hpcsimmap as hs
-from benchmarks.inputs import cells, evolve, grow, save, unequal_rates
-from benchmarks.measuring import duration, heading, in_r, ratio, row, scratch, seconds
+from benchmarks.inputs import cells, evolve, grow, save, unequal_rates, unloaded
+from benchmarks.measuring import allocated, duration, heading, in_r, megabytes, ratio, row, scratch, seconds
 
 PHYTOOLS = """
 tree <- read.tree("tree.nwk"); named <- function(states) setNames(factor(states), tree$tip.label)
@@ -34,6 +34,7 @@ def main() -> None:
         "our time",
         "theirs",
         "ratio",
+        "memory",
     )
     heading(f"Fits on {TIPS} tips", *columns)
     tree = grow(TIPS)
@@ -67,8 +68,12 @@ def _compare(
         tree, trait, np.array(theirs["Q"])[np.ix_(order, order)], rate_classes=classes
     )
     gain = hs.fit(tree, trait, models[-1], rate_classes=classes).log_likelihood - theirs["log_likelihood"]
-    ours = seconds(lambda: [hs.fit(tree, trait, model, rate_classes=classes).Q for model in models])
-    times = duration(ours), duration(theirs["time"]), ratio(theirs["time"] / ours)
+
+    def fit_all(trait: hs.Trait = trait) -> object:
+        return [hs.fit(tree, trait, model, rate_classes=classes).Q for model in models]
+
+    ours, peak = seconds(fit_all), allocated(lambda: fit_all(unloaded(trait)))
+    times = duration(ours), duration(theirs["time"]), ratio(theirs["time"] / ours), megabytes(peak)
     row(
         f"`{call.partition('(')[0]}`",
         models[-1],

@@ -11,13 +11,15 @@ from statistics import fmean
 import numpy as np
 
 import hpcsimmap as hs
-from benchmarks.inputs import equal_rates, evolve, grow, save, unequal_rates
+from benchmarks.inputs import equal_rates, evolve, grow, save, unequal_rates, unloaded
 from benchmarks.measuring import (
     HPCSIMMAP,
     MPIEXEC,
+    allocated,
     duration,
     heading,
     in_r,
+    megabytes,
     ratio,
     row,
     run,
@@ -39,7 +41,7 @@ prior <- list(use.empirical = TRUE, beta = 2)
 UNIT_COSTS = """
 Q <- matrix(c(-1, 1, 1, -1), 2, dimnames = list(states, states))
 invisible(timed(Q = Q, nsim = 1))
-found <- list(map = timed(Q = Q, nsim = 20) / 20)
+found <- list(map = timed(Q = Q, nsim = 100) / 100)
 if (given$chain) {
   found$fit <- max(timed(model = "ER", Q = "empirical", nsim = 1) - found$map, 0)
   chain <- timed(model = "ER", Q = "mcmc", nsim = 1, burnin = 100, samplefreq = 100, prior = prior)
@@ -87,7 +89,7 @@ def founding() -> None:
                 two = run([MPIEXEC, "-n", 2, *command, f"two-{size}.h5"], folder)
                 ours, peak = one.cpu_seconds / size, max(one.megabytes, two.megabytes)
                 times = duration(ours), duration(theirs), ratio(theirs / ours)
-                row(f"`{name}`", f"{size:,}", *times, ratio(one.seconds / two.seconds), f"{peak:.0f} MB")
+                row(f"`{name}`", f"{size:,}", *times, ratio(one.seconds / two.seconds), megabytes(peak))
 
 
 def check() -> None:
@@ -95,6 +97,7 @@ def check() -> None:
         "`check`: 1,000 replicates of 500 maps, 200 tips, 2 states",
         "rates",
         "CPU",
+        "2 ranks against 1",
         "memory",
         "phytools",
         "ratio",
@@ -105,9 +108,19 @@ def check() -> None:
         fixed = cost["fit"] + 500 * cost["map"]
         for rates, theirs in (("bayes", fixed + 51_000 * cost["generation"]), ("ml", fixed)):
             run([*HPCSIMMAP, "map", "tree.nwk", "traits.csv", "--rates", rates, "-o", f"{rates}.h5"], folder)
-            ours = run([*HPCSIMMAP, "check", f"{rates}.h5", "--replicates", 1000], folder)
+            command = [*HPCSIMMAP, "check", f"{rates}.h5", "--replicates", 1000]
+            ours, two = (
+                run(command, folder),
+                run([MPIEXEC, "-n", 2, *command, "-o", f"two-{rates}.h5"], folder),
+            )
             beside = f"{1000 * theirs / 3600:,.0f} hours", ratio(1000 * theirs / ours.cpu_seconds)
-            row(rates, duration(ours.cpu_seconds), f"{ours.megabytes:.0f} MB", *beside)
+            row(
+                rates,
+                duration(ours.cpu_seconds),
+                ratio(ours.seconds / two.seconds),
+                megabytes(ours.megabytes),
+                *beside,
+            )
 
 
 def samplers() -> None:
@@ -117,6 +130,7 @@ def samplers() -> None:
         "ours",
         "phytools",
         "ratio",
+        "memory",
     )
     for model, Q in (("ER", equal_rates(2, 1)), ("ARD", unequal_rates(2)), ("ARD", unequal_rates(3))):
         row(f"{model}, {len(Q)} states", *_sampling_rates(grow(100), Q, model))
@@ -130,4 +144,5 @@ def _sampling_rates(tree: hs.Tree, Q: np.ndarray, model: str) -> list[str]:
     theirs = min(worst_diagnostics(np.array(chain["draws"])[None])[1], 100) / chain["time"]
     effective = min(hs.infer_rates(tree, trait, model=model, seed=1).convergence.ess, 1000)
     ours = effective / seconds(lambda: hs.sample_maps(tree, trait, model=model, seed=1))
-    return [f"{ours:,.0f}", f"{theirs:.2f}", ratio(ours / theirs)]
+    peak = allocated(lambda: hs.sample_maps(tree, unloaded(trait), model=model, seed=1))
+    return [f"{ours:,.0f}", f"{theirs:.2f}", ratio(ours / theirs), megabytes(peak)]

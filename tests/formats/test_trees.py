@@ -185,3 +185,21 @@ def test_lengths_are_read_to_the_nearest_double(tmp_path):
     texts += [*map(repr, values.tolist()), "9007199254740993", "4503599627370497.5", ".5", "5.", "1E2"]
     (tmp_path / "t.nwk").write_text("(" + ",".join(f"t{i}:{text}" for i, text in enumerate(texts)) + ");")
     assert read_tree(tmp_path / "t.nwk").length[1:].tolist() == list(map(float, texts))
+
+
+def test_lengths_are_written_in_the_fewest_digits_that_read_back():
+    random = np.random.default_rng(1)
+    values = (10 ** random.uniform(-6, 17, 20_000)).tolist()
+    values += [float(f"{value:.{1 + number % 17}g}") for number, value in enumerate(values)]
+    edges = [float(base**power) for base in (2, 10) for power in range(-20, 55)]
+    values += [float(np.nextafter(edge, towards)) for edge in edges for towards in (0, edge, np.inf)]
+    text = newick(Tree([-1] + [0] * len(values), [0, *values]))
+    written = [branch.partition(":")[2] for branch in text[1:-2].split(",")]
+    assert written == [repr(value).removesuffix(".0") for value in values]
+
+
+@pytest.mark.parametrize("aside", ["';(':1", '";(":1', "b[;(]:1", "O'Brien:1"])
+def test_quotes_and_comments_are_found_wherever_they_fall_in_a_long_line(saved, aside):
+    trees = read_trees(saved("".join(f"({'a' * n}:1,{aside},{'c' * 200}:1);" for n in range(1, 260))))
+    assert [len(tree.tip_labels[0]) for tree in trees] == list(range(1, 260))
+    assert {len(tree.tips) for tree in trees} == {3}

@@ -99,6 +99,30 @@ def test_ten_thousand_forced_changes_leave_the_running_sums_sound():
     )
 
 
+def one_Q_for_each_map_changes_nothing(tree, trait, Q, count):
+    """Maps that share a Q search a table for their changes, and a map with its own walks to them."""
+    shared = hs.sample_maps(tree, trait, count, rates=Q, seed=1)
+    own = hs.sample_maps(tree, trait, count, rates=shared.rates.take([0] * count), seed=1)
+    columns = "root", "offsets", "branch", "position", "target"
+    return all(np.array_equal(getattr(shared, name), getattr(own, name)) for name in columns)
+
+
+@pytest.mark.parametrize("tree", TREES.values(), ids=TREES)
+@pytest.mark.parametrize("name", MATRICES)
+def test_a_map_with_its_own_rates_is_drawn_as_the_others_are(tree, name):
+    for speed in (0.01, 1, 2 if name == "stiff" else 600):
+        Q = MATRICES[name] * speed
+        tips = awkward_tips(tree, len(Q)) if Q[-1].any() else simulated(tree, Q).likelihood
+        assert one_Q_for_each_map_changes_nothing(tree, trait_of(tree, tips), Q, 100)
+
+
+@pytest.mark.parametrize("unseen", [False, True])
+def test_the_same_on_a_tree_that_outgrows_the_cache(unseen):
+    tree, Q = yule(150_000), MATRICES["equal rates"] / 3
+    trait = trait_of(tree, np.ones((150_000, 4))) if unseen else simulated(tree, Q)
+    assert one_Q_for_each_map_changes_nothing(tree, trait, Q, 6)
+
+
 def test_a_lone_change_falls_where_it_should():
     tree = hs.Tree([-1, 0], [0, 1])
     maps = hs.sample_maps(

@@ -12,6 +12,7 @@ from hpcsimmap.mapping import drawing, job
 from hpcsimmap.mapping.job import MapJob
 from hpcsimmap.models import build_model
 from hpcsimmap.scheduler.running import run_job
+from hpcsimmap.store import maps_reader
 from hpcsimmap.store.format import Shard
 from hpcsimmap.store.maps_layout import join_blocks
 from hpcsimmap.store.reader import Result
@@ -56,7 +57,8 @@ def test_rates_are_inferred_once_for_all_the_chunks_of_a_tree(monkeypatch):
 
 @pytest.mark.usefixtures("small_tasks")
 @pytest.mark.parametrize(("models", "classes"), [(["ER", "ARD"], 1), (["ER"], 2)])
-def test_stored_maps_agree_with_the_tips_and_each_has_its_own_rates(tmp_path, models, classes):
+def test_stored_maps_agree_with_the_tips_and_each_has_its_own_rates(tmp_path, monkeypatch, models, classes):
+    monkeypatch.setattr(maps_reader, "PAGE", 3)
     plan = plan_of(models, classes=classes, traits=["activity"])
     run_job(MapJob(plan), tmp_path / "maps.h5")
     trait, tips = hs.load_maps(tmp_path / "maps.h5")["activity"], plan.subjects[0].trait
