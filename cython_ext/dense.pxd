@@ -1,4 +1,7 @@
-"""Small dense vectors and matrices. Entry (i, j) of a matrix is at `j * k + i`: columns are contiguous."""
+"""Small dense vectors and matrices. Entry (i, j) of a matrix is at `j * k + i`: columns are contiguous.
+
+A matrix that is multiplied is read up to three numbers past its end, so it must come from `workspace.reals`.
+"""
 
 from libc.math cimport frexp, ldexp
 

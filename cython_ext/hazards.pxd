@@ -67,11 +67,12 @@ cdef inline Py_ssize_t walk(
     while node < stop:
         ratio = pruning.message[node * k + state] / pruning.partial[node * k + state]
         rest = shift_of(transition, node) + transition.leaving[state] * transition.length[node]
-        owed.ratio *= ratio
         owed.rest += rest
         owed.bound += ratio - 1 + rest
-        if not owed.bound <= owed.budget or owed.rest > FORCED:  # the second keeps `ratio` from underflow
-            owed.budget -= log_ratio(owed.ratio) + owed.rest
+        if owed.bound <= owed.budget and owed.rest < FORCED:  # the second keeps the product from underflow
+            owed.ratio *= ratio
+        else:
+            owed.budget -= logarithm(owed.ratio) + log_ratio(ratio) + owed.rest
             owed.ratio, owed.rest, owed.bound = 1, 0, 0
             if owed.budget < 0:
                 break

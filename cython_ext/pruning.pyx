@@ -38,6 +38,8 @@ cdef class Pruning:
     ):
         self.n, self.observed_count = parent.shape[0], likelihood.shape[1]
         self.k = self.observed_count * classes
+        if not 0 < self.k <= MAX_STATES:
+            raise ValueError(f"the kernels take 1 to {MAX_STATES} states, not {self.k}")
         self.parent, self.end = parent, end
         self.transition = Transition(length, self.k)
         self.partial, self.message = reals(self.n * self.k), reals(self.n * self.k)

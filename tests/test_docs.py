@@ -51,3 +51,8 @@ def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
     targets = [(page.parent / name if name else page, anchor) for name, anchor in links]
     assert [(path, a) for path, a in targets if not path.exists() or (a and a not in anchors(path))] == []
+
+
+def test_the_tutorial_quotes_what_the_command_prints(user):
+    quoted = re.search(r"^```text\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S)[1]
+    assert quoted in user.output("map tree.nwk traits.csv --trait habitat")

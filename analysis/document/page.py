@@ -9,7 +9,6 @@ import jinja2
 
 from hpcsimmap import __version__
 from hpcsimmap.analysis.document.blocks import Document, Figure
-from hpcsimmap.analysis.pictures.style import render
 
 CSS_PIXELS_PER_INCH = 120
 PIXEL_DENSITY = 1.5
@@ -27,6 +26,8 @@ def render_page(document: Document) -> str:
 
 def _image(block: Figure) -> tuple[str, int]:
     """The figure's data URL and its width on the page. A PNG stays small however much is drawn."""
+    from hpcsimmap.analysis.pictures.style import render
+
     figure = block.draw()
     png = render(figure, "png", CSS_PIXELS_PER_INCH * PIXEL_DENSITY)
     url = f"data:image/png;base64,{base64.b64encode(png).decode()}"

@@ -59,11 +59,12 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     one_thread_each()
-    # Imports leave no garbage, but looking for it, while they run and at exit, is much of a short command.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     try:
         arguments = _parse(sys.argv[1:] if argv is None else argv)
+        if (
+            arguments.command != "run"
+        ):  # a study's plug-ins may leave it to the collector to close their files
+            _collect_seldom()
         status = arguments.main(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
@@ -77,6 +78,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         except OSError:
             _discard_output()
     return status
+
+
+def _collect_seldom() -> None:
+    """Imports leave no garbage, but looking for it, as they run and at exit, is much of a short command."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _discard_output() -> None:

@@ -68,15 +68,15 @@ class Engine:
             )
         return Surface(self.descent, model.index, model.weights, self.tree.total_length)
 
-    def prune(self, Q: Floats) -> float | None:
-        """The log-likelihood; None unless Q is exactly a rate matrix of the right size."""
+    def log_likelihood_if_valid(self, Q: Floats) -> float | None:
+        """None unless Q is exactly a rate matrix of the right size."""
         try:
             return self.pruning.log_likelihood(Q)
         except FAULTS as fault:
             raise self.explain(fault) from None
 
     def log_likelihood(self, Q: Floats) -> float:
-        if (value := self.prune(Q)) is None:
+        if (value := self.log_likelihood_if_valid(Q)) is None:
             raise InputError("a rate is negative or not finite; use rates of 0 or more")
         return value
 

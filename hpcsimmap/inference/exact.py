@@ -81,9 +81,11 @@ def _pruned(
 ) -> tuple[Engine, float]:
     # On a small tree, checking Q in Python would cost more than pruning does.
     if type(Q) is np.ndarray and (root is None or (type(root) is str and root in ROOT_RULES)):
-        engine = engine_of(tree, matched, free_model(matched.states, root or "equal", classes))
-        if (value := engine.prune(Q)) is not None:
-            return engine, value
+        model = free_model(matched.states, root or "equal", classes)
+        if Q.shape == model.index.shape:
+            engine = engine_of(tree, matched, model)
+            if (value := engine.log_likelihood_if_valid(Q)) is not None:
+                return engine, value
     rates = as_rates(Q, matched.states, root, classes)
     if len(rates.values) != 1:
         raise InputError(f"these are {len(rates.values):,} sets of rates; give one, as in rates.take([0])")

@@ -6,17 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import lru_cache
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hpcsimmap.data.arrays import Ints, frozen
 from hpcsimmap.data.model import Model, Root
-from hpcsimmap.data.trait import MAX_STATES
 from hpcsimmap.errors import InputError, listing
 from hpcsimmap.models.families import NAMED, numbered
-from hpcsimmap.models.given import RootLike, checked_root, square_matrix
+from hpcsimmap.models.given import RootLike, check_size, checked_root, square_matrix
 from hpcsimmap.models.rate_classes import in_classes, numbered_alike
 
 ModelLike = str | Model | ArrayLike
@@ -37,8 +35,7 @@ def build_model(
             raise InputError(f"{model!r} is already built; give rate_classes to build_model")
         return model if root is None else replace(model, root=checked_root(root, model.states))
     states, root = tuple(states), "equal" if root is None else root
-    if not isinstance(rate_classes, Integral) or rate_classes < 1:
-        raise InputError(f"the number of rate classes is {rate_classes!r}; give a whole number, 1 or more")
+    check_size(len(states), rate_classes)
     if len(states) < 2:
         raise InputError(
             f"the trait does not vary: its only state is {listing(states) or 'missing'}; "
@@ -64,7 +61,7 @@ def _spelt(name: str) -> str:
 def _shape(name: str, states: tuple[str, ...], classes: int) -> tuple[tuple[str, ...], Ints]:
     family, ties = NAMED[name]
     states, rule = family(states, ties)
-    _refuse_too_many(len(states), classes)
+    check_size(len(states), classes)
     index = numbered(len(states), rule)
     return states, frozen(in_classes(index, classes, name) if classes > 1 else index, np.int32)
 
@@ -76,7 +73,6 @@ def _named(name: str, states: tuple[str, ...], classes: int, root: Root) -> Mode
 
 def _from_matrix(matrix: ArrayLike, states: tuple[str, ...], classes: int) -> Ints:
     """With rate classes, the matrix may be that of one class or of all."""
-    _refuse_too_many(len(states), classes)
     values = np.nan_to_num(square_matrix(matrix, states, {len(states), len(states) * classes}, "the model"))
     np.fill_diagonal(values, 0)
     if (values < 0).any() or (values != values.round()).any() or not values.any():
@@ -86,11 +82,3 @@ def _from_matrix(matrix: ArrayLike, states: tuple[str, ...], classes: int) -> In
         )
     index = numbered_alike(values.astype(np.int64) - 1)
     return index if len(index) == len(states) * classes else in_classes(index, classes, "custom")
-
-
-def _refuse_too_many(states: int, classes: int) -> None:
-    if states * classes > MAX_STATES:
-        raise InputError(
-            f"the model has {states * classes:,} states over its rate classes and the limit is {MAX_STATES}; "
-            "use fewer"
-        )

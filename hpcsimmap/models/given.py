@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from numbers import Integral
 from typing import Any, cast
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from hpcsimmap.data.arrays import Floats, frozen
 from hpcsimmap.data.model import Model, Root
 from hpcsimmap.data.rates import Rates
+from hpcsimmap.data.trait import MAX_STATES
 from hpcsimmap.errors import InputError, listing
 from hpcsimmap.models.families import numbered
 
@@ -31,8 +33,19 @@ def model_of(Q: ArrayLike, states: Sequence[str], root: RootLike = "equal", rate
 
 @lru_cache(maxsize=64)
 def free_model(states: tuple[str, ...], root: Root, classes: int) -> Model:
+    check_size(len(states), classes)
     index = numbered(len(states) * classes, lambda i, j: (i, j))
     return Model("given", states, frozen(index, np.int32), root, classes)
+
+
+def check_size(states: int, classes: int) -> None:
+    if not isinstance(classes, Integral) or classes < 1:
+        raise InputError(f"the number of rate classes is {classes!r}; give a whole number, 1 or more")
+    if states * classes > MAX_STATES:
+        raise InputError(
+            f"the model has {states * classes:,} states over its rate classes and the limit is {MAX_STATES}; "
+            "use fewer"
+        )
 
 
 def labels_of(matrix: Any) -> list[list[str]]:

@@ -44,9 +44,7 @@ class TruthRows:
         return sites
 
     def _sites(self, replicate: Replicate, stream: Stream) -> Ints:
-        parent, first_tip = replicate.tree.parent, self._layout.node_sites
-        # In preorder, a node has children just when the next node's parent comes after its own.
-        below_root = (parent[2:] > parent[1:-1]).nonzero()[0] + 1
+        below_root, first_tip = (~replicate.tree.is_tip).nonzero()[0][1:], self._layout.node_sites
         nodes = subsets.at_most(below_root, first_tip - 1, stream)
         tips = replicate.tree.tips[subsets.at_most(replicate.unknown, self._layout.tip_sites, stream)]
         sites = np.full(self._site_state.shape[1], -1)

@@ -99,8 +99,10 @@ class Study:
                     reason = f"simulation: {_reason(fault)}"
                     failures.extend((tasks[row], method.name, reason) for method in condition.methods)
 
-        for start in range(0, len(tasks), IN_A_ROW):
-            for row, replicate, sites in list(simulated(range(len(tasks))[start : start + IN_A_ROW])):
+        # A user's method may count on seeing the replicate that her own process has just made.
+        in_a_row = 1 if any(method.inference == "plug-in" for method in condition.methods) else IN_A_ROW
+        for start in range(0, len(tasks), in_a_row):
+            for row, replicate, sites in list(simulated(range(len(tasks))[start : start + in_a_row])):
                 for method, rows in zip(condition.methods, results, strict=True):
                     stream = Stream(self.seed, number, replicates[row], method.name)
                     try:

@@ -129,6 +129,26 @@ def test_a_dict_that_is_edited_between_calls_is_read_again():
     assert hs.log_likelihood(tree, tips, MATRICES["two states"]) == pytest.approx(expected) != before
 
 
+def test_a_dict_that_only_seems_the_same_is_read_again():
+    tree, Q = TREES["cherry"], MATRICES["two states"]
+    assert hs.expectations(tree, {"t1": 0, "t2": 1}, Q).states == ("0", "1")
+    assert hs.expectations(tree, {"t1": False, "t2": True}, Q).states == ("False", "True")
+    tips = {"t1": ["a"], "t2": "b"}
+    before = hs.log_likelihood(tree, tips, Q)
+    tips["t1"].append("b")
+    assert hs.log_likelihood(tree, tips, Q) > before
+
+
+@pytest.mark.parametrize(
+    ("classes", "size", "words"),
+    [(0, 2, "1 or more"), (1.5, 3, "whole number"), (100, 2, "has the shape"), (150, 300, "limit is 256")],
+)
+def test_impossible_rate_classes_are_refused(classes, size, words):
+    Q = oracle.rate_matrix(np.ones((size, size)))
+    with pytest.raises(hs.InputError, match=words):
+        hs.log_likelihood(TREES["cherry"], {"t1": "a", "t2": "b"}, Q, rate_classes=classes)
+
+
 def test_any_layout_of_Q_gives_the_same_answer():
     tree, Q = TREES["balanced"], MATRICES["two states"]
     trait = trait_of(tree, awkward_tips(tree, 2))

@@ -116,6 +116,13 @@ def test_a_map_with_its_own_rates_is_drawn_as_the_others_are(tree, name):
         assert one_Q_for_each_map_changes_nothing(tree, trait_of(tree, tips), Q, 100)
 
 
+def test_the_same_when_staying_put_is_likely_against_odds_near_underflow():
+    tree = hs.Tree([-1, *range(4900), 0], [0, *[0.01] * 4900, 680])
+    trait = trait_of(tree, np.array([[1, 0, 0], [1, np.exp(-680), 1]]))
+    Q = oracle.rate_matrix([[0, 1, 0], [0, 0, 0], [0, 0, 0]])
+    assert one_Q_for_each_map_changes_nothing(tree, trait, Q, 50)
+
+
 @pytest.mark.parametrize("unseen", [False, True])
 def test_the_same_on_a_tree_that_outgrows_the_cache(unseen):
     tree, Q = yule(150_000), MATRICES["equal rates"] / 3

@@ -135,3 +135,20 @@ def test_plug_ins_and_tree_files_run_under_mpi_and_replay_from_the_result_alone(
         (user.folder / name).unlink()
     hs.replay(user.folder / "study.h5", user.folder / "again.h5")
     assert_holds(user.folder / "again.h5", stored_tables(user.folder / "study.h5"))
+
+
+def test_plug_ins_may_share_what_they_know_of_a_replicate_and_keep_a_log(user):
+    user.write(
+        "mine.py",
+        "import hpcsimmap as hs\n"
+        "Q, latest, log = [[-1, 1], [1, -1]], [None], open('mine.log', 'w')\n"
+        "def process(tree, states, seed): latest[0] = tree; return hs.simulate(tree, Q, seed=seed)\n"
+        "def oracle(tree, trait, n, seed): print(tree is latest[0], file=log); return Q\n",
+    )
+    user.write(
+        "study.toml",
+        'replicates = 50\ntree = { process = "yule", tips = 10 }\n'
+        'truth = { states = 2, function = "mine.py:process" }\nmethod.mine.function = "mine.py:oracle"',
+    )
+    assert run(HPCSIMMAP, "run", "study.toml", cwd=user.folder).returncode == 0
+    assert user.read("mine.log") == "True\n" * 50
