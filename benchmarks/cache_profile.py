@@ -16,8 +16,15 @@ from benchmarks.measuring import heading, ratio, row, scratch
 from benchmarks.speed.growth import jobs
 
 SIZES = (10_000, 100_000, 1_000_000)
-CALLGRIND = ["valgrind", "--tool=callgrind", "--instr-atstart=no", "--cache-sim=yes", "--LL=33554432,16,64"]
-HEADINGS = ("desc: Trigger", "events:", "totals:")
+CALLGRIND = [
+    "valgrind",
+    "-q",
+    "--tool=callgrind",
+    "--instr-atstart=no",
+    "--cache-sim=yes",
+    "--LL=33554432,16,64",
+]
+HEADINGS = ("events:", "totals:")
 
 
 def control(*words: str) -> None:
@@ -34,15 +41,16 @@ def profiled(tips: int) -> None:
                 job()
             control("--zero")
             job()
-            control(f"--dump={name}")
+            control("--dump")
+            print(name)
         control("--instr=off")
 
 
-def counts(dump: Path) -> tuple[str, int, int]:
-    """The job's name, its instructions, and its reads and writes that missed every cache."""
+def counts(dump: Path) -> tuple[int, int]:
+    """Instructions, and the reads and writes that missed every cache."""
     fields = dict(line.split(": ", 1) for line in dump.read_text().splitlines() if line.startswith(HEADINGS))
     events = dict(zip(fields["events"].split(), map(int, fields["totals"].split()), strict=True))
-    return fields["desc"].removeprefix("Trigger: dump "), events["Ir"], events["DLmr"] + events["DLmw"]
+    return events["Ir"], events["DLmr"] + events["DLmw"]
 
 
 def main() -> None:
@@ -50,8 +58,9 @@ def main() -> None:
     for tips in SIZES:
         with scratch() as folder:
             command = [*CALLGRIND, f"--callgrind-out-file={folder}/dump", sys.executable, "-m", __spec__.name]
-            subprocess.run([*command, str(tips)], check=True, capture_output=True)
-            for name, instructions, misses in map(counts, sorted(folder.glob("dump.*"))):
+            names = subprocess.check_output([*command, str(tips)], text=True).splitlines()
+            for number, name in enumerate(names, 1):
+                instructions, misses = counts(folder / f"dump.{number}")
                 found.setdefault(name, []).append((instructions / tips, misses / tips))
     sizes = [f"{tips:,}" for tips in SIZES]
     heading("Instructions, and misses of every cache, for each tip", "job", *sizes, "last step: instructions")
