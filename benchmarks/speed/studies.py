@@ -141,7 +141,7 @@ def _sampling_rates(tree: hs.Tree, Q: np.ndarray, model: str) -> list[str]:
     with scratch() as folder:
         save(folder, tree, trait=trait)
         chain = in_r(SETTING + CHAIN, folder, x=trait.likelihood, model=model)
-    theirs = min(worst_diagnostics(np.array(chain["draws"])[None])[1], 100) / chain["time"]
+    theirs = np.clip(worst_diagnostics(np.array(chain["draws"])[None])[1], 1, 100) / chain["time"]
     effective = min(hs.infer_rates(tree, trait, model=model, seed=1).convergence.ess, 1000)
     ours = effective / seconds(lambda: hs.sample_maps(tree, trait, model=model, seed=1))
     peak = allocated(lambda: hs.sample_maps(tree, unloaded(trait), model=model, seed=1))

@@ -45,8 +45,9 @@ class Search:
         """The highest peak, and the highest with no rate above saturation."""
         peaks = sorted(self._peaks(), key=_height, reverse=True)
         best = moderate = peaks[0]
-        for peak in [peak for peak in peaks if max(peak.values.tolist()) > 0.1 * self._saturation][:2]:
-            freed = Peak(*self._uncapped.climb(peak.values, best.log_likelihood, 1000))
+        starts = [peak.values for peak in peaks if max(peak.values.tolist()) > 0.1 * self._saturation][:2]
+        for start in [*starts, *self._extreme_classes(best.values)]:
+            freed = Peak(*self._uncapped.climb(start, best.log_likelihood, 1000))
             if freed.log_likelihood > best.log_likelihood + 1e-8:
                 best = freed
                 moderate = freed if freed.values.max() < self._saturation else moderate
@@ -71,6 +72,22 @@ class Search:
             if not rugged and number >= (1 if informed else 8):
                 break
         return peaks
+
+    def _extreme_classes(self, fitted: Floats) -> list[Floats]:
+        """Scattered starts miss a frozen class that is quickly left, and a class that is pure noise."""
+        model, k = self._model, len(self._model.states)
+        if model.rate_classes == 1:
+            return []
+        numbers = np.arange(model.parameter_count)
+        within = [np.isin(numbers, model.index[c : c + k, c : c + k]) for c in range(0, model.size, k)]
+        switching = ~np.any(within, axis=0)
+        slowest, *_, fastest = sorted(within, key=lambda rates: fitted[rates].sum())
+        values, noise = np.maximum(fitted, 0.01 * self._unit), 10 * self._saturation
+        return [
+            np.select([switching, slowest], [0.2 * self._saturation, 0.01 * self._unit], 2 * values),
+            np.where(fastest, noise, values),
+            np.select([switching, fastest], [0.3 * self._unit, noise], self._unit),
+        ]
 
     def unbounded(self, best: Peak) -> list[int]:
         """The rates whose 95% profile interval reaches saturation."""

@@ -61,3 +61,15 @@ def test_a_large_tree_is_not_trapped_on_the_plateau():
 def test_a_model_that_rules_out_the_data_names_the_tips():
     with pytest.raises(hs.InputError, match=r"rules out.*t1 \(a\)"):
         hs.fit(star(2, 1), {"t1": "a", "t2": "b"}, "irreversible", root=[0, 1])
+
+
+@pytest.mark.parametrize(
+    ("seed", "rates"), [(283, [0, 23.6, 0.97]), (316, [1.13, 0.33, 630]), (950, [0, 2, 289])]
+)
+def test_peaks_with_a_frozen_or_a_noisy_rate_class_are_found(seed, rates):
+    """Scattered starts alone fall short of these by 0.006 to 0.4."""
+    tree, model = yule(80, seed), hs.build_model("ER", "ab", rate_classes=2)
+    history = hs.simulate(tree, model.Q(np.array([0.2, 0.5, 4])), seed=seed)[0]
+    tips = np.eye(2)[history.node_states[tree.tips] % 2]
+    height = oracle.log_likelihood(tree, np.tile(tips, 2), model.Q(np.array(rates, float)))
+    assert hs.fit(tree, trait_of(tree, tips), model).log_likelihood > height - 1e-6
