@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from hpcsimmap.data.matching import match
@@ -42,7 +42,7 @@ class MapJob:
         self.grain = max(self._chunks)
         self.task_count = len(plan.subjects) * len(plan.trees) * self.grain
         # A rank takes tasks in rising order, so it infers the rates of a trait on a tree at most once.
-        self._inferred = lru_cache(maxsize=1)(self._infer)
+        self._inferred = lru_cache(maxsize=1)(partial(_infer, plan))
 
     @cached_property
     def _header(self) -> dict[str, Any]:
@@ -94,11 +94,12 @@ class MapJob:
             where = f" on tree {tree + 1}" if len(self.plan.trees) > 1 else ""
             raise InputError(f"trait {name!r}{where}: {error}") from None
 
-    def _infer(self, trait: int, number: int) -> tuple[Subject, list[Inference]]:
-        tree, subject = self.plan.trees[number], self.plan.subjects[trait]
-        subject = replace(subject, trait=match(tree, subject.trait))
-        stream = Stream(self.plan.seed, subject.trait.name, number, "rates")
-        return subject, infer(tree, subject, self.plan.maps_on(number), stream, diagnose=True)
+
+def _infer(plan: Plan, trait: int, number: int) -> tuple[Subject, list[Inference]]:
+    tree, subject = plan.trees[number], plan.subjects[trait]
+    subject = replace(subject, trait=match(tree, subject.trait))
+    stream = Stream(plan.seed, subject.trait.name, number, "rates")
+    return subject, infer(tree, subject, plan.maps_on(number), stream, diagnose=True)
 
 
 def job_of(result: Result) -> MapJob:
