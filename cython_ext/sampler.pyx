@@ -121,28 +121,24 @@ cdef class Sampler:
 
 cdef cloned_int draw_map(Sampler self, Generator* random) except -1 nogil:
     """Appends the changes of one map and returns its root state."""
-    if not self.tabulated:
-        return draw_map_with(self, self.pruning, random, False, self.pruning.k)
     if self.pruning.k == 2:
-        return draw_map_with(self, self.pruning, random, True, 2)
+        return draw_map_with(self, self.pruning, random, 2)
     if self.pruning.k == 4:
-        return draw_map_with(self, self.pruning, random, True, 4)
-    return draw_map_with(self, self.pruning, random, True, self.pruning.k)
+        return draw_map_with(self, self.pruning, random, 4)
+    return draw_map_with(self, self.pruning, random, self.pruning.k)
 
 
-cdef inline int draw_map_with(
-    Sampler self, Pruning pruning, Generator* random, bint tabulated, Py_ssize_t k
-) except -1 nogil:
+cdef inline int draw_map_with(Sampler self, Pruning pruning, Generator* random, Py_ssize_t k) except -1 nogil:
     cdef double running[MAX_STATES]
     cdef Py_ssize_t node = 1, stop = pruning.n, depth = 0, state, root, ending
     cdef Walk owed = Walk(exponential(random), 1, 0, 0)
     running[0] = pruning.root_posterior[0]
     for state in range(1, k):
         running[state] = running[state - 1] + pruning.root_posterior[state]
-    count_work(pruning, k if tabulated else pruning.n)
+    count_work(pruning, k)
     root = state = pick(running, k, uniform(random))
     while True:
-        if tabulated:
+        if self.tabulated:
             look_ahead(self, pruning, node, k)
             node = search(self.hazards, state, node, stop, &owed.budget)
         else:

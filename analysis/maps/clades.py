@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hpcsimmap.data.arrays import Bools, Ints
+from hpcsimmap.data.names import TipIndex
 from hpcsimmap.data.tree import Tree
 
 
@@ -14,7 +15,7 @@ class Clades:
     """Names a clade by the sum of its tips' random 64-bit keys, which two clades all but never share."""
 
     def __init__(self, tree: Tree) -> None:
-        self._tip_numbers = {label: number for number, label in enumerate(tree.tip_labels)}
+        self._tips = TipIndex(tree.tip_labels)
         self._tip_keys = np.random.default_rng(0).integers(2**64, size=len(tree.tips), dtype=np.uint64)
         own = self.keys(tree)
         self._order = own.argsort()
@@ -22,9 +23,8 @@ class Clades:
 
     def keys(self, tree: Tree) -> Ints:
         """The key of each node's clade."""
-        numbers = np.fromiter(map(self._tip_numbers.__getitem__, tree.tip_labels), np.intp, len(tree.tips))
         running = np.zeros(tree.node_count + 1, np.uint64)
-        running[1:][tree.tips] = self._tip_keys[numbers]
+        running[1:][tree.tips] = self._tip_keys[self._tips.find(tree.tip_labels)]
         running = np.cumsum(running)
         return running.take(tree.end) - running[:-1]
 

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from importlib.resources import files
 from pathlib import Path
 
-from benchmarks.measuring import HPCSIMMAP, Cost, duration, heading, ratio, row, run, scratch
+from benchmarks.measuring import HPCSIMMAP, Cost, duration, heading, megabytes, ratio, row, run, scratch
 
 SIZES = (100_000, 1_000_000)
 
@@ -61,7 +61,7 @@ def main() -> None:
     )
     for name, small in costs[0].items():
         large = costs[1][name]
-        cells = (f"{duration(cost.cpu_seconds)}, {cost.megabytes:.0f} MB" for cost in (small, large))
+        cells = (f"{duration(cost.cpu_seconds)}, {megabytes(cost.megabytes)}" for cost in (small, large))
         row(
             name,
             *cells,

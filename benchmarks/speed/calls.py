@@ -83,8 +83,8 @@ def _column(tree: hs.Tree, Q: np.ndarray, model: str, yardstick: Path | None) ->
     def drawn(trait: hs.Trait) -> object:
         return hs.sample_maps(tree, trait, maps, rates=Q, seed=1).changes
 
-    def cell(work: Callable[[hs.Trait], object], peer: float | None, share: int = 1) -> str:
-        ours = seconds(partial(work, trait)) / share
+    def cell(work: Callable[[hs.Trait], object], peer: float | None, ours: float | None = None) -> str:
+        ours = ours or seconds(partial(work, trait))
         peak = allocated(partial(work, unloaded(trait)))
         return ", ".join([duration(ours), *([ratio(peer / ours)] if peer else []), megabytes(peak)])
 
@@ -96,9 +96,10 @@ def _column(tree: hs.Tree, Q: np.ndarray, model: str, yardstick: Path | None) ->
         )
         gain = hs.fit(tree, trait, model).log_likelihood - hs.log_likelihood(tree, trait, theirs["Q"])
         floor = yardstick and _floor_time(yardstick, tree, trait, Q, maps)
+        a_map = seconds(partial(drawn, trait)) / maps
         return {
-            ("a map", "phytools"): cell(drawn, theirs.get("map"), maps),
-            ("a map", "C yardstick"): ratio(floor * maps / seconds(partial(drawn, trait))) if floor else "",
+            ("a map", "phytools"): cell(drawn, theirs.get("map"), a_map),
+            ("a map", "C yardstick"): ratio(floor / a_map) if floor else "",
             ("a likelihood", "castor"): cell(lambda x: hs.log_likelihood(tree, x, Q), theirs["likelihood"]),
             ("the first on new data", "castor"): cell(
                 lambda _: hs.log_likelihood(tree, next(new), Q), theirs["likelihood"]

@@ -15,6 +15,7 @@ from benchmarks.inputs import equal_rates, evolve, grow, save, unequal_rates, un
 from benchmarks.measuring import (
     HPCSIMMAP,
     MPIEXEC,
+    Cost,
     allocated,
     duration,
     heading,
@@ -69,6 +70,12 @@ def _their_replicate(name: str, number: int, folder: Path) -> float:
     return 3 * 200 * cost["map"] + 2 * cost["fit"] + 21_000 * cost["generation"]
 
 
+def _on_one_and_two_ranks(arguments: list[object], name: str, folder: Path) -> tuple[Cost, Cost]:
+    command = [*HPCSIMMAP, *arguments, "-o"]
+    one = run([*command, f"one-{name}.h5"], folder)
+    return one, run([MPIEXEC, "-n", 2, *command, f"two-{name}.h5"], folder)
+
+
 def founding() -> None:
     columns = (
         "study",
@@ -84,9 +91,7 @@ def founding() -> None:
         with scratch() as folder:
             theirs = fmean(_their_replicate(name, number, folder) for number in range(THEIR_REPLICATES))
             for size in sizes:
-                command = [*HPCSIMMAP, "run", name, "--replicates", size, "-o"]
-                one = run([*command, f"one-{size}.h5"], folder)
-                two = run([MPIEXEC, "-n", 2, *command, f"two-{size}.h5"], folder)
+                one, two = _on_one_and_two_ranks(["run", name, "--replicates", size], str(size), folder)
                 ours, peak = one.cpu_seconds / size, max(one.megabytes, two.megabytes)
                 times = duration(ours), duration(theirs), ratio(theirs / ours)
                 row(f"`{name}`", f"{size:,}", *times, ratio(one.seconds / two.seconds), megabytes(peak))
@@ -108,11 +113,7 @@ def check() -> None:
         fixed = cost["fit"] + 500 * cost["map"]
         for rates, theirs in (("bayes", fixed + 51_000 * cost["generation"]), ("ml", fixed)):
             run([*HPCSIMMAP, "map", "tree.nwk", "traits.csv", "--rates", rates, "-o", f"{rates}.h5"], folder)
-            command = [*HPCSIMMAP, "check", f"{rates}.h5", "--replicates", 1000]
-            ours, two = (
-                run(command, folder),
-                run([MPIEXEC, "-n", 2, *command, "-o", f"two-{rates}.h5"], folder),
-            )
+            ours, two = _on_one_and_two_ranks(["check", f"{rates}.h5", "--replicates", 1000], rates, folder)
             beside = f"{1000 * theirs / 3600:,.0f} hours", ratio(1000 * theirs / ours.cpu_seconds)
             row(
                 rates,

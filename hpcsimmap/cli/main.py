@@ -61,9 +61,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     one_thread_each()
     try:
         arguments = _parse(sys.argv[1:] if argv is None else argv)
-        if (
-            arguments.command != "run"
-        ):  # a study's plug-ins may leave it to the collector to close their files
+        # A study's plug-ins may leave it to the collector to close their files.
+        if arguments.command != "run":
             _collect_seldom()
         status = arguments.main(arguments) or 0
         sys.stdout.flush()

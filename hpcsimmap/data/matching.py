@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -40,7 +40,7 @@ class TableTrait(Trait):
 
 # Loops come back with the same tree and trait. A dict may have changed since, so a copy is compared.
 _last_match: WeakKeyDictionary[Trait, Trait] = WeakKeyDictionary()
-_last_dict: deque[tuple[dict[Any, Any], set[type], Trait]] = deque(maxlen=1)
+_last_dict: tuple[dict[Any, Any], set[type], Trait] | None = None
 
 
 def match(tree: Tree, trait: TraitLike) -> Trait:
@@ -122,14 +122,16 @@ def _reordered(tips: tuple[str, ...], trait: Trait) -> Trait:
 
 
 def _from_dict(tips: tuple[str, ...], states: dict[Any, Any]) -> Trait:
+    global _last_dict
     # True equals 1 but names another state, and a list may be edited in place.
     kinds = set(map(type, states.values()))
-    for earlier, earlier_kinds, matched in tuple(_last_dict):
+    if _last_dict is not None:
+        earlier, earlier_kinds, matched = _last_dict
         with suppress(TypeError, ValueError):  # a cell such as pandas' NA is neither equal nor unequal
             if matched.tips is tips and earlier_kinds == kinds and earlier == states:
                 return matched
     matched = _from_mapping(tips, states)
-    _last_dict.append((states.copy() if kinds.isdisjoint([list, set]) else deepcopy(states), kinds, matched))
+    _last_dict = states.copy() if kinds.isdisjoint([list, set]) else deepcopy(states), kinds, matched
     return matched
 
 

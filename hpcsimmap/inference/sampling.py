@@ -118,7 +118,7 @@ def draw_maps(engine: Engine, rates: Rates, n: int, stream: Stream) -> Maps:
     model, values = rates.model, np.ascontiguousarray(rates.values, np.float64)
     if values.shape not in ((1, model.parameter_count), (n, model.parameter_count)):
         raise InputError(f"there are {len(values):,} sets of rates for {n:,} maps; give one, or one for each")
-    if not (least := values.item(values.argmin())) >= 0:
+    if not (least := values.item(values.argmin())) >= 0:  # quicker than min on a few values
         raise InputError(f"a rate is {least:g}; use 0 or more")
     try:
         columns, log_likelihood = engine.sampler.draw(model.index, values, n, stream, MAX_CHANGES)

@@ -14,6 +14,7 @@ from hpcsimmap.inference.engine import Engine
 from hpcsimmap.kernels.optimiser import Optimiser
 from hpcsimmap.kernels.randomness import Stream
 from hpcsimmap.kernels.transition import MAX_JUMPS
+from hpcsimmap.models.rate_classes import class_blocks
 
 #: Changes on a branch of mean length at which the tips are noise. Few fits gain from going faster.
 SATURATED = 20
@@ -75,11 +76,10 @@ class Search:
 
     def _extreme_classes(self, fitted: Floats) -> list[Floats]:
         """Scattered starts miss a frozen class that is quickly left, and a class that is pure noise."""
-        model, k = self._model, len(self._model.states)
-        if model.rate_classes == 1:
+        if self._model.rate_classes == 1:
             return []
-        numbers = np.arange(model.parameter_count)
-        within = [np.isin(numbers, model.index[c : c + k, c : c + k]) for c in range(0, model.size, k)]
+        numbers = np.arange(len(fitted))
+        within = [np.isin(numbers, block) for block in class_blocks(self._model)]
         switching = ~np.any(within, axis=0)
         slowest, *_, fastest = sorted(within, key=lambda rates: fitted[rates].sum())
         values, noise = np.maximum(fitted, 0.01 * self._unit), 10 * self._saturation

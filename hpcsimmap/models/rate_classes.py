@@ -30,6 +30,12 @@ def in_classes(index: Ints, classes: int, name: str) -> Ints:
     return numbered(k * classes, rule)
 
 
+def class_blocks(model: Model) -> list[Ints]:
+    """For each rate class, the part of the model's index that holds its changes of state."""
+    k = len(model.states)
+    return [model.index[c : c + k, c : c + k] for c in range(0, model.size, k)]
+
+
 def slowest_first(model: Model, values: Floats) -> Floats:
     """Rates (..., rate) with the classes renumbered by their mean rate of changing state.
 
@@ -37,8 +43,7 @@ def slowest_first(model: Model, values: Floats) -> Floats:
     """
     if model.rate_classes == 1 or not _interchangeable(model):
         return values
-    k, flat = len(model.states), values.reshape(-1, model.parameter_count)
-    blocks = [model.index[c : c + k, c : c + k] for c in range(0, model.size, k)]
+    flat, blocks = values.reshape(-1, model.parameter_count), class_blocks(model)
     speeds = np.stack([flat[:, block[block >= 0]].sum(axis=1) for block in blocks], axis=1)
     orders, which = np.unique(speeds.argsort(axis=1, kind="stable"), axis=0, return_inverse=True)
     sources = np.array([model.rates(_reordered(model, order)) for order in orders])

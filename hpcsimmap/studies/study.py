@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from hpcsimmap.data.arrays import Ints
 from hpcsimmap.errors import InputError
 from hpcsimmap.kernels.randomness import Stream
 from hpcsimmap.store import study_layout
 from hpcsimmap.store.format import Columns, Tables
 from hpcsimmap.studies.condition import Condition
 from hpcsimmap.studies.recording import MethodRows, TruthRows
-from hpcsimmap.studies.replicate import Replicate
 
 MAX_REPLICATES = 10**9
 MAX_REASON = 300  # characters
@@ -88,21 +86,20 @@ class Study:
         condition, replicates = self.conditions[number], range(first, first + len(tasks))
         truth = TruthRows(condition.layout, replicates)
         results = [MethodRows(condition.layout, method, len(tasks)) for method in condition.methods]
-
-        def simulated(rows: range) -> Iterator[tuple[int, Replicate, Ints]]:
-            for row in rows:
-                try:
-                    stream = Stream(self.seed, number, replicates[row])
-                    replicate = condition.draw(stream)
-                    yield row, replicate, truth.add(row, replicate, stream)
-                except Exception as fault:
-                    reason = f"simulation: {_reason(fault)}"
-                    failures.extend((tasks[row], method.name, reason) for method in condition.methods)
-
         # A user's method may count on seeing the replicate that her own process has just made.
         in_a_row = 1 if any(method.inference == "plug-in" for method in condition.methods) else IN_A_ROW
         for start in range(0, len(tasks), in_a_row):
-            for row, replicate, sites in list(simulated(range(len(tasks))[start : start + in_a_row])):
+            simulated = []
+            for row, task in enumerate(tasks[start : start + in_a_row], start):
+                try:
+                    stream = Stream(self.seed, number, replicates[row])
+                    replicate = condition.draw(stream)
+                    simulated.append((row, replicate, truth.add(row, replicate, stream)))
+                except Exception as fault:
+                    failures += [
+                        (task, each.name, f"simulation: {_reason(fault)}") for each in condition.methods
+                    ]
+            for row, replicate, sites in simulated:
                 for method, rows in zip(condition.methods, results, strict=True):
                     stream = Stream(self.seed, number, replicates[row], method.name)
                     try:

@@ -14,7 +14,7 @@ def at_most(items: Ints, size: int, stream: Stream) -> Ints:
     if len(items) <= size:
         return items
     draws = stream.uniforms(len(items))
-    ordered = draws.copy()
+    ordered = draws.copy()  # a threshold keeps the order, which spares each replicate a sort
     ordered.partition(size - 1)
     return items[draws <= ordered[size - 1]][:size]
 
